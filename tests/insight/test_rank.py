@@ -155,3 +155,17 @@ def test_runs_that_cannot_be_ranked_together_are_refused(cli, add, board):
     assert "different score ranges" in cli("rank", code=1).err
     assert "nobody" in cli("rank best nobody", code=2).err
     assert "two runs or more" in cli("rank best best", code=2).err
+
+
+def test_a_repeated_ranking_is_not_computed_again_until_an_input_changes(
+    ledger, add, board, monkeypatch
+):
+    first = ledger.rank(by="type")
+    with monkeypatch.context() as patch:
+        patch.setattr("evalledger.compute.ranking.order_runs", None)
+        assert ledger.rank(by="type") == first
+    assert ledger.rank(by="type", confidence=0.5).runs[0].ci != first.runs[0].ci
+    ledger.append("items", [{"item": "0", "type": "odd"}], supersede=True)
+    assert [table.items for table in ledger.rank(by="type").by] == [99, 101]
+    ledger.append("results", [{"item": "0", "score": 0}], run="best", supersede=True)
+    assert ledger.rank(by="type").runs[0].mean == 179 / 200

@@ -69,6 +69,7 @@ class Catalog:
         self.path = path
         self.left_out: list[str] = []
         """The segments that were taken out of this copy, if it is one."""
+        self._kinds: tuple[int, set[str]] = 0, set()
         target = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}" if path else ":memory:"
         target = "" if spill else target
         self.db = sqlite3.connect(target, uri=True, timeout=120, check_same_thread=False)
@@ -184,6 +185,12 @@ class Catalog:
         sql = "SELECT seq, ref FROM segments ORDER BY id DESC LIMIT ?"
         return _located(self.query(sql, [limit]))
 
+    def may_hold(self, kind: str, until: int) -> bool:
+        """False if no commit up to that `seq` has such events. Most stores lack most kinds."""
+        if until > self._kinds[0]:
+            self._kinds = until, set(self.rows_by_kind())
+        return kind in self._kinds[1]
+
     def rows_by_kind(self) -> dict[str, int]:
         return dict(self.query("SELECT kind, rows FROM kinds ORDER BY kind"))
 
@@ -211,6 +218,8 @@ class Catalog:
 
     def writing(self, kind: str, scope: Sequence[str], after: int, until: int) -> Iterator[int]:
         """The `seq` of each commit with events of a scope, found only as it is asked for."""
+        if not self.may_hold(kind, until):
+            return
         sql = f"SELECT min(seq) FROM segments WHERE scope = {_SCOPE_ID} AND seq > :after"
         names = _named(kind, scope)
         while 0 < (after := self.query(sql, names | {"after": after})[0][0] or 0) <= until:
@@ -220,6 +229,8 @@ class Catalog:
         self, kind: str, scope: Sequence[str], until: int
     ) -> Iterator[tuple[int, str, bool]]:
         """The seq and id of each commit with events of a scope, latest first, and if it covers."""
+        if not self.may_hold(kind, until):
+            return
         last = f"SELECT max(seq) FROM segments WHERE scope = {_SCOPE_ID} AND seq <= :until"
         sql, names = (
             f"SELECT seq, id, covers FROM commits WHERE seq = ({last})",
@@ -231,23 +242,23 @@ class Catalog:
 
     def segments_holding(self, kind: str, scope: Sequence[str], leads: list[str]) -> list[Located]:
         """Every segment that may hold one of the ascending `leads`."""
-        [(scope_id,)] = self.query(f"SELECT {_SCOPE_ID}", _named(kind, scope))
-        if scope_id is None:
-            return []
-        ends = [scope_id, leads[0], leads[-1]]
-        found = self.query(
+        scope_id = "(SELECT id FROM scopes WHERE kind = ?1 AND scope = ?2)"
+        ranged = (
             "SELECT seq, ref FROM segments INDEXED BY by_range "
-            "WHERE scope = ? AND NOT listed AND last >= ? AND first <= ?",
-            ends,
+            f"WHERE scope = {scope_id} AND NOT listed AND last >= ?3 AND first <= ?4"
         )
-        listed = "SELECT segment FROM leads WHERE scope = ? AND lead"
-        if len(leads) == 1 or self.query(f"{listed} BETWEEN ? AND ? LIMIT 1", ends):
+        listed = f"SELECT segment FROM leads WHERE scope = {scope_id} AND lead"
+        holding = f"SELECT seq, ref FROM segments WHERE id IN ({listed} IN ({{}}))"
+        place = list(_named(kind, scope).values())
+        ends = [*place, leads[0], leads[-1]]
+        if len(leads) == 1:
+            return _located(self.query(f"{ranged} UNION ALL {holding.format('?3')}", ends))
+        found = self.query(ranged, ends)
+        if self.query(f"{listed} BETWEEN ?3 AND ?4 LIMIT 1", ends):
             # Bound one by one: SQLite's JSON functions would cut a lead short at a NUL.
             for start in range(0, len(leads), _LEADS_A_QUERY):
                 some = leads[start : start + _LEADS_A_QUERY]
-                holding = f"{listed} IN ({', '.join('?' * len(some))})"
-                sql = f"SELECT seq, ref FROM segments WHERE id IN ({holding})"
-                found += self.query(sql, [scope_id, *some])
+                found += self.query(holding.format(", ".join("?" * len(some))), [*place, *some])
         return _located(dict.fromkeys(found))
 
 

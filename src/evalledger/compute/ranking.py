@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from evalledger.compute.ranking_pairs import Pairs, weigh_pairs
 from evalledger.compute.resampling import Resampling
 from evalledger.compute.resampling.draws import Floats, Integers, block_sizes, random_state
 from evalledger.compute.scores.trials import Flags, Trials
+from evalledger.compute.special import ndtri
 
 _STREAM = 13
 _FEW_GROUPS = 12

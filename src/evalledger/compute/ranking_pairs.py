@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtr
 
-from evalledger.compute.resampling.draws import Floats, Integers
+from evalledger.compute.resampling.draws import BLOCK, Floats, Integers
 from evalledger.compute.resampling.likeness import ORDINARY_VARIANCE
 from evalledger.compute.resampling.means import corrected, robust_freedom
 from evalledger.compute.scores.trials import Trials
+from evalledger.compute.special import ndtri, stdtr
 
 _TINY = 1e-100
+_NARROWEST = 1024
 _ON_ONE_SIDE = 0.25
 """The share of ordinary groups that count as varying to either side of the mean."""
 
@@ -75,7 +76,7 @@ def weigh_pairs(runs: Sequence[Trials], by_item: Sequence[Floats] = ()) -> Pairs
     weight = larger(extra)
     if runs[0].bounded and len(shares) < len(runs[0]):
         by_item = by_item or [run.worst().scores for run in runs]
-        scatter = _of_differences(np.cov(by_item, bias=True), leader, follower) / scale**2
+        scatter = _of_differences(_covariance(by_item), leader, follower) / scale**2
         weight = _design_effects(variance, scatter, weight, len(by_item[0]), shares)
     freedom = min([robust_freedom(shares), *(case.freedom for case in cases if case.freedom)])
     student = -ndtri(stdtr(freedom, -lead / np.sqrt(variance + _TINY)))
@@ -91,6 +92,17 @@ def weigh_pairs(runs: Sequence[Trials], by_item: Sequence[Floats] = ()) -> Pairs
     covariance += np.eye(len(cases)) * (extra.min() * (1 if runs[0].bounded else 1e-4)) ** 2 / 2
     spread = np.sqrt(_of_differences(covariance, a, b))
     return Pairs(leader, follower, z, covariance, b, spread, freedom)
+
+
+def _covariance(rows: Sequence[Floats]) -> Floats:
+    """A few columns at a time, so that the runs are never copied whole."""
+    means, width = np.array([[row.mean()] for row in rows]), max(BLOCK // len(rows), _NARROWEST)
+    products = np.zeros((len(rows), len(rows)))
+    for at in range(0, len(rows[0]), width):
+        block = np.array([row[at : at + width] for row in rows])
+        block -= means
+        products += block @ block.T
+    return products / len(rows[0])
 
 
 def _of_differences(products: Floats, a: Integers, b: Integers) -> Floats:

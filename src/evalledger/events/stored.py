@@ -41,6 +41,11 @@ def cell_type(kind: type[Event], version: int, asked: Collection[str] | None, na
     types = _JSON if name.startswith(ATTRIBUTE) else column_types(kind).get(name)
     if types is None:
         raise ValueError(f"a '{kind.kind}' event has no field {name!r:.60}")
+    return _either(types)
+
+
+@cache
+def _either(types: frozenset[type]) -> Any:
     return reduce(or_, sorted(types, key=str))
 
 

@@ -62,7 +62,7 @@ class History:
         self._view = view
         self._held: dict[str, Batch] = {}
         self._retractions = None
-        if kind.retractable:
+        if kind.retractable and catalog.may_hold(Retraction.kind, view.latest):
             self._retractions = History(
                 catalog, view, Retraction, Retraction.scope_for(kind, scope)
             )
@@ -144,7 +144,7 @@ class History:
 
     def pieces(self, leads: list[str]) -> list[tuple[int, Batch]]:
         """The rows of these ascending leads in each segment, with the `seq` of its commit."""
-        if not leads:
+        if not leads or not self._catalog.may_hold(self.kind.kind, self._view.latest):
             return []
         found = self._catalog.segments_holding(self.kind.kind, self.scope, leads)
         held, pieces, seen = {}, [], None

@@ -26,7 +26,7 @@ def t_quantile(probability: float, freedom: float) -> float:
     if freedom > _LARGE:
         z = normal_quantile(probability)
         return z + (z**3 + z) / 4 / freedom + (5 * z**5 + 16 * z**3 + 3 * z) / 96 / freedom**2
-    from scipy.special import stdtrit
+    from evalledger.compute.special import stdtrit
 
     return float(stdtrit(freedom, probability))
 
@@ -35,7 +35,7 @@ def t_tail(t: float, freedom: float) -> float:
     """The chance of more than `t`, which is not negative."""
     if freedom > _LARGE:
         return normal_tail(math.sqrt((freedom - 0.5) * math.log1p(t * t / freedom)))
-    from scipy.special import stdtr
+    from evalledger.compute.special import stdtr
 
     return float(stdtr(freedom, -t))
 
@@ -53,7 +53,7 @@ def gamma_lead(first: tuple[float, float], second: tuple[float, float]) -> float
         root = math.cbrt(first[0] / second[0])
         spread = math.sqrt(root**2 / (9 * a) + 1 / (9 * b))
         return (root * (1 - 1 / (9 * a)) - (1 - 1 / (9 * b))) / spread
-    from scipy.special import betainc, ndtri
+    from evalledger.compute.special import betainc, ndtri
 
     scales = first[0] / a, second[0] / b
     behind = betainc(a, b, scales[1] / sum(scales))

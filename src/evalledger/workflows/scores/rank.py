@@ -12,17 +12,17 @@ from evalledger.derived.reading import Reading
 from evalledger.derived.recording import derive
 from evalledger.errors import Damaged, InputError, LedgerError, listed
 from evalledger.state.workspace import Workspace, operation
+from evalledger.workflows.scores.alike import common_scale
 from evalledger.workflows.scores.choosing import Where, conditions_of, described_runs
 from evalledger.workflows.scores.figure import Params, Resampled, how_made, names
-from evalledger.workflows.scores.pairing import read_together, trials_of
+from evalledger.workflows.scores.pairing import read_together
 from evalledger.workflows.scores.rank_entrants import Entrants, entrants
 from evalledger.workflows.scores.rank_tables import (
     CategoryRanks,
     RankMove,
     RankTable,
-    category_tables,
     moves,
-    rank_table,
+    rank_tables,
 )
 from evalledger.workflows.scores.sheet import Sheet
 
@@ -131,22 +131,17 @@ def compute(reading: Reading, params: RankParams) -> Ranking:
         metric=params.metric,
         allow_selection_bias=params.allow_selection_bias,
     )
-    reading.note(runs, [sheet.inputs(params.metric) for sheet in sheets])
-    trials = trials_of(sheets, params.metric)
-    by_item = [s.each_item(each.worst().scores) for s, each in zip(sheets, trials, strict=True)]
-    reading.warnings += _cautions(sheets, params.metric, trials[0].better)
+    better = common_scale(sheets, params.metric).better
+    overall, by = rank_tables(reading, sheets, params.metric, params.by, params.resampling)
+    reading.warnings += _cautions(sheets, params.metric, better)
     return Ranking(
         **how_made(reading, params),
-        **vars(rank_table(runs, trials, by_item, params.resampling)),
+        **vars(overall),
         dataset=dataset,
         pool=params.pool,
         metric=params.metric,
-        better=trials[0].better,
-        by=[
-            table
-            for name in params.by
-            for table in category_tables(reading, name, sheets, trials, by_item, params.resampling)
-        ],
+        better=better,
+        by=by,
     )
 
 

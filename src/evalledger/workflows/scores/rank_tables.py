@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from evalledger.compute.estimate import Interval
-from evalledger.compute.ranking import order_runs, places
+from evalledger.compute.method import STATISTICS
 from evalledger.compute.resampling import Resampling
 from evalledger.compute.resampling.draws import Floats
 from evalledger.compute.scores.trials import Trials
 from evalledger.derived.reading import Reading
 from evalledger.errors import InputError
+from evalledger.projections.columns.shelf import Entry, Shelf
 from evalledger.workflows.scores.attributes import Column, end_to_end
+from evalledger.workflows.scores.pairing import trials_of
 from evalledger.workflows.scores.sheet import Sheet
 from evalledger.workflows.scores.strata import divide
 
@@ -66,9 +69,34 @@ class RankMove:
     """None for a run that is gone."""
 
 
-def rank_table(
+def rank_tables(
+    reading: Reading, sheets: Sequence[Sheet], metric: str, by: list[str], resampling: Resampling
+) -> tuple[RankTable, list[CategoryRanks]]:
+    """Overall, and in each category. They are kept under a digest of all that they come from."""
+    names, columns = [sheet.name for sheet in sheets], [_of_items(name, sheets) for name in by]
+    reading.note(names, [sheet.inputs(metric) for sheet in sheets], *columns)
+
+    def make() -> Entry:
+        runs = trials_of(sheets, metric)
+        by_item = [s.each_item(run.worst().scores) for s, run in zip(sheets, runs, strict=True)]
+        overall = _table(names, runs, by_item, resampling)
+        categories = [
+            table
+            for name, column in zip(by, columns, strict=True)
+            for table in _category_tables(name, column, sheets, runs, by_item, resampling)
+        ]
+        return {"tables": msgspec.to_builtins((overall, categories), enc_hook=float)}
+
+    key = ["rank tables", STATISTICS, by, vars(resampling), reading.digest()]
+    kept = Shelf(reading.state).fetch(key, make)["tables"]
+    return msgspec.convert(kept, tuple[RankTable, list[CategoryRanks]])
+
+
+def _table(
     names: Sequence[str], runs: Sequence[Trials], by_item: Sequence[Floats], resampling: Resampling
 ) -> RankTable:
+    from evalledger.compute.ranking import order_runs, places  # late, as it imports SciPy
+
     means = [run.mean(resampling) for run in runs]
     sign = -1 if runs[0].better == "lower" else 1
     ranks = places([mean.value and sign * mean.value for mean in means])
@@ -101,16 +129,14 @@ def rank_table(
     )
 
 
-def category_tables(
-    reading: Reading,
+def _category_tables(
     attribute: str,
+    column: Column,
     sheets: Sequence[Sheet],
     runs: Sequence[Trials],
     by_item: Sequence[Floats],
     resampling: Resampling,
 ) -> Iterator[CategoryRanks]:
-    column = _of_items(attribute, sheets, len(by_item[0]))
-    reading.note(column)
     strata = divide(attribute, column)
     if len(strata) * len(runs) > MOST_ROWS:
         raise InputError(
@@ -121,12 +147,13 @@ def category_tables(
         chosen = column.codes == column.codes[items[0]]
         parts = [run[sheet.each_trial(chosen)] for sheet, run in zip(sheets, runs, strict=True)]
         names, scores = [sheet.name for sheet in sheets], [each[items] for each in by_item]
-        table = rank_table(names, parts, scores, resampling)
+        table = _table(names, parts, scores, resampling)
         yield CategoryRanks(attribute=attribute, value=value, **vars(table))
 
 
-def _of_items(attribute: str, sheets: Sequence[Sheet], items: int) -> Column:
+def _of_items(attribute: str, sheets: Sequence[Sheet]) -> Column:
     """Each item's value. Results may state it, if all that do agree."""
+    items = sum(len(part.roster) for part in sheets[0].parts)
     stated = [(sheet, column) for sheet in sheets if (column := sheet.column(attribute))]
     stated = stated or [(sheets[0], sheets[0].required_column(attribute))]
     joined = end_to_end([column for _, column in stated]).merged(attribute)

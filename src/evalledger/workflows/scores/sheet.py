@@ -161,6 +161,8 @@ class Sheet:
 
     def each_item(self, by_trial: Floats) -> Floats:
         """The mean over each item's repetitions."""
+        if len(by_trial) == len(self.roster):
+            return by_trial
         return np.asarray(by_trial.reshape(len(self.roster), -1).mean(axis=1))
 
     def item_means(self, by_trial: Floats) -> Floats:
