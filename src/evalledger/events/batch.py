@@ -120,8 +120,12 @@ class Batch:
         """A stable sort."""
         if ascending(self[names[0]]):
             return self
-        keys = self.keys(names)
+        keys = self.keys(self.varying(names))
         return self.take(sorted(range(self.size), key=keys.__getitem__))
+
+    def varying(self, names: Sequence[str]) -> list[str]:
+        """The first, and those others that tell rows apart. Most runs have one repetition."""
+        return [names[0], *(n for n in names[1:] if self[n].count(self[n][0]) < self.size)]
 
     def aligned(self, keys: list[Any], wanted: list[Any]) -> "Batch":
         """One row for each of `wanted`, blank where `keys` (one for each row here) lacks it."""

@@ -109,8 +109,8 @@ class State:
         # With nothing retracted every key is live, whichever of its events is.
         load = partial(load_segment, self.catalog.store, kind, columns=names)
         blocks = [Block(ref.first, ref.rows, ref.size, partial(load, ref)) for ref in crowded]
-        keys = (set(Batch.concat(pieces).keys(names)) for pieces in windows(blocks, names[0]))
-        return plain + sum(map(len, keys))
+        merged = map(Batch.concat, windows(blocks, names[0]))
+        return plain + sum(len(set(rows.keys(rows.varying(names)))) for rows in merged)
 
     def is_empty(self, kind: type[Event], *scope: str) -> bool:
         """Whether no key is live. Unless something was retracted, it opens no segment."""

@@ -86,16 +86,16 @@ class Window:
 
     def _settle_tangled(self) -> None:
         kind, names = self.kind, self.kind.key_fields
-        events = kind.with_ids(self.scope, self.events.take(among(self.keys, self.tangled)))
-        in_force = _in_force(kind, events.without(CARRIERS), self.withdrawals.among(events))
+        events, keys, plain = self.events, self.keys, Batch()
+        if len(chosen := among(keys, self.tangled)) < len(keys):
+            events, plain = events.take(chosen), _without(self.live, names, self.tangled)
+            keys = events.keys(names)
+        events = kind.with_ids(self.scope, events)
+        in_force = _in_force(kind, events.without(CARRIERS), keys, self.withdrawals.among(events))
         self._in_force = in_force
         settled, rivalled = joined(kind, in_force, in_force.keys(names))
         rows = [self._settle(*each) for each in self.histories(sorted(rivalled)).items()]
-        parts = [
-            _without(self.live, names, self.tangled),
-            _without(settled, names, rivalled),
-            Batch.from_rows(rows),
-        ]
+        parts = [plain, _without(settled, names, rivalled), Batch.from_rows(rows)]
         live = Batch.concat(parts).sorted_by(names)
         self.live = live if ID in self.events else live.without(ID)
 
@@ -110,13 +110,16 @@ class Window:
         return row
 
 
-def _in_force(kind: type[Event], events: Batch, retracted: Set[str]) -> Batch:
+def _in_force(kind: type[Event], events: Batch, keys: list[Any], retracted: Set[str]) -> Batch:
     """`KeyHistory.live` for many keys: the live events, or where fields merge, the live cells."""
-    ids, replaces, keys = events[ID], events["replaces"], events.keys(kind.key_fields)
+    ids, replaces = events[ID], events["replaces"]
     if not (retracted or kind.merges_fields):
-        named = {(key, id_) for key, old in zip(keys, replaces, strict=True) for id_ in old or ()}
-        pairs = enumerate(zip(keys, ids, strict=True))
-        return events.take([at for at, event in pairs if event not in named])
+        unnamed = dict(zip(ids, keys, strict=True))
+        for key, old in zip(keys, replaces, strict=True):
+            for id_ in old or ():
+                if unnamed.get(id_) == key:
+                    del unnamed[id_]
+        return events.take(among(ids, unnamed.keys()))
     place = dict(zip(ids, range(len(ids)), strict=True))
     standing = [at for at, id_ in enumerate(ids) if id_ not in retracted]
 

@@ -117,9 +117,9 @@ class RunImport:
         planned = self.planning.trials() if self._totals else 0
         return [figure for total in self._totals for figure in total.figures(planned)]
 
-    @property
+    @cached_property
     def left_over(self) -> int:
-        """How many of the recorded results the input has no row for."""
+        """How many of the recorded results the input, once all read, has no row for."""
         return self.tx.state.count(Result, self.run.run) - self._met
 
     @property
