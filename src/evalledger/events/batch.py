@@ -31,7 +31,8 @@ class Uniform(list[Any]):
     def __init__(self, cells: Iterable[Any], extremes: list[Any], *, ascends: bool = False) -> None:
         super().__init__(cells)
         self.extremes = extremes
-        """The least and greatest number or the shortest and longest text, and None if present."""
+        """The least and greatest number or the shortest and longest text; and if they are present,
+        None, and a NaN or -0.0."""
         self.ascends = ascends
 
 

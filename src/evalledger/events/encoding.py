@@ -55,7 +55,7 @@ def canonical_column(cells: list[Any]) -> list[Any]:
         return cells
     if types <= {int, float}:
         with suppress(OverflowError):
-            if not _ODD_FLOAT.search(pack(cells if float in types else extremes(cells))):
+            if not _ODD_FLOAT.search(pack(extremes(cells))):
                 return cells
     return list(map(canonical, cells))
 

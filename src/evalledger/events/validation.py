@@ -50,6 +50,10 @@ def checked(kind: type[Event], name: str, column: list[Any]) -> list[Any]:
         with suppress(msgspec.ValidationError):
             passed: list[Any] = msgspec.convert(few, usual)
             return passed if few is column else column
+    if few is not column and _holds_floats(kind, name) and int not in map(type, few):
+        with suppress(ValidationError):
+            if _adapter(kind, name).validate_python(few) == few:
+                return column
     try:
         return _adapter(kind, name).validate_python(column)
     except ValidationError as error:

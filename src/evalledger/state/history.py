@@ -60,7 +60,7 @@ class History:
         self.scope = scope
         self._catalog = catalog
         self._view = view
-        self._held: dict[str, Batch] = {}
+        self._held: dict[tuple[str, frozenset[str] | None], Batch] = {}
         self._retractions = None
         if kind.retractable and catalog.may_hold(Retraction.kind, view.latest):
             self._retractions = History(
@@ -139,23 +139,42 @@ class History:
         """The keys of these ascending leads. Lookups that ascend read each segment once."""
         return self.window_of(self.pieces(leads), ids=ids)
 
+    def glance(self, leads: list[str], columns: Collection[str]) -> Window:
+        """As `lookup`, but where no key can have two events, only these columns are decoded."""
+        found = self._holding(leads)
+        if self._has_retractions or self._by_overlap(found)[1]:
+            return self.window_of(self._pieces(found, leads))
+        window = self.window_of(self._pieces(found, leads, frozenset(columns)))
+        window.whole = partial(self.lookup, leads)
+        return window
+
     def window_of(self, pieces: list[tuple[int, Batch]], *, ids: bool = False) -> Window:
         return self._window([self._carried(rows, seq) for seq, rows in pieces], ids)
 
     def pieces(self, leads: list[str]) -> list[tuple[int, Batch]]:
         """The rows of these ascending leads in each segment, with the `seq` of its commit."""
+        return self._pieces(self._holding(leads), leads)
+
+    def _holding(self, leads: list[str]) -> list[Located]:
         if not leads or not self._catalog.may_hold(self.kind.kind, self._view.latest):
             return []
         found = self._catalog.segments_holding(self.kind.kind, self.scope, leads)
+        return sorted((each for each in found if each.seq in self._view), key=lambda s: s.ref.hash)
+
+    def _pieces(
+        self, found: list[Located], leads: list[str], columns: frozenset[str] | None = None
+    ) -> list[tuple[int, Batch]]:
         held, pieces, seen = {}, [], None
-        for seq, ref in sorted(found, key=lambda segment: segment.ref.hash):
+        for seq, ref in found:
             start, stop = bisect_left(leads, ref.first), bisect_right(leads, ref.last)
-            if seq not in self._view or start == stop:
+            if start == stop:
                 continue
             if seen is None or seen[0] != ref.hash:
-                batch = self._held.get(ref.hash) or self._load_whole(ref)
+                batch = self._held.get((ref.hash, columns)) or (
+                    self._load(ref, columns) if columns else self._load_whole(ref)
+                )
                 if ref.last >= leads[-1]:
-                    held[ref.hash] = batch
+                    held[ref.hash, columns] = batch
                 seen = (ref.hash, _having(batch, ref.lead, leads[start:stop]))
             if seen[1]:
                 pieces.append((seq, seen[1]))
@@ -266,6 +285,6 @@ def _having(batch: Batch, lead: str, leads: list[str]) -> Batch:
     column = batch[lead]
     rows = batch.slice(bisect_left(column, leads[0]), bisect_right(column, leads[-1]))
     if rows[lead] == leads:
-        return rows
+        return rows.with_columns({lead: leads})  # the same objects, which compare at once
     kept = among(rows[lead], set(leads))
     return rows if len(kept) == len(rows) else rows.take(kept)

@@ -1,7 +1,7 @@
 """The history of a range of keys, settled into live rows a column at a time."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import cached_property
 from itertools import compress, islice
 from operator import eq
@@ -39,6 +39,8 @@ class Window:
         self.live = events
         self._in_force = Batch()
         self.withdrawals = withdrawals
+        self.whole: Callable[[], Window] | None = None
+        """Set if `events` lacks columns, without which they have no ids."""
         if withdrawals.leads:
             hit = map(withdrawals.leads.__contains__, events[kind.key_fields[0]])
             self.tangled.update(compress(self.keys, hit))
@@ -58,6 +60,8 @@ class Window:
         return set(compress(self.keys, map(eq, self.keys, islice(self.keys, 1, None))))
 
     def histories(self, keys: Collection[Any]) -> dict[Any, KeyHistory]:
+        if self.whole and keys:
+            return self.whole().histories(keys)
         spans = {k: range(bisect_left(self.keys, k), bisect_right(self.keys, k)) for k in keys}
         events = self.events.take([position for span in spans.values() for position in span])
         named = self.kind.with_ids(self.scope, events)

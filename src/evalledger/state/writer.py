@@ -1,7 +1,7 @@
 """Turning sorted rows of one kind and scope into staged segments."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -79,8 +79,11 @@ class Writer:
         for part in _parts(rows.sorted_by(self.kind.key_fields[:1]), self.kind.key_fields[0]):
             self.put(part)
 
-    def check(self, rows: Batch, **policy: Any) -> Outcome:
-        """What these rows would do, under the writer's policy with any changes given."""
+    def check(self, rows: Batch, also: Collection[str] = (), **policy: Any) -> Outcome:
+        """What these rows would do, under the writer's policy with any changes given.
+
+        Where fields merge, only those that the rows state are read, and `also`.
+        """
         try:
             rows = validated(self.kind, rows)
         except InvalidCell as error:
@@ -95,7 +98,11 @@ class Writer:
                 "Nothing was written."
             )
         rows = self.history.without_erased_text(rows)
-        window = self.history.lookup(rows[self.kind.key_fields[0]])
+        leads = rows[self.kind.key_fields[0]]
+        if self.kind.merges_fields:
+            window = self.history.glance(leads, {*rows.columns, *also})
+        else:
+            window = self.history.lookup(leads)
         return reconcile(window, rows, replace(self._policy, **policy))
 
     def write(self, outcome: Outcome) -> None:

@@ -1,6 +1,7 @@
 """Sorted runs on disk. Polars sorts and merges them on a second thread, while rows are read."""
 
 import io
+import math
 import tempfile
 from collections import deque
 from collections.abc import Iterator
@@ -128,7 +129,10 @@ def _series(name: str, cells: list[Any]) -> polars.Series:
 def _extremes(name: str) -> polars.Expr:
     cells = polars.col(name)
     size = cells.str.len_chars() if name[0] == _TYPED[str][0] else cells
-    return polars.concat_list(cells.get(size.arg_min()), cells.get(size.arg_max()))
+    places = [size.arg_min(), size.arg_max()]
+    if name[0] == _TYPED[float][0]:
+        places.append((cells.is_nan() | (1 / cells == -math.inf)).arg_max())
+    return polars.concat_list(map(cells.get, places))
 
 
 def _batch(frame: polars.DataFrame, facts: dict[str, Any]) -> Batch:

@@ -25,7 +25,8 @@ class DatasetImport:
         outcomes = {job: job.check(batch) for job, batch in batches.items()}
         fresh = Batch.concat(each.new.select(["item"]) for each in outcomes.values())["item"]
         own = [each if len(batches) == 1 else self.items.columns(each) for each in batches.values()]
-        items = self.items.put(Batch.concat(own), fresh)
+        matching = any(job.run.match for job in batches)
+        items = self.items.put(Batch.concat(own), fresh, answers=matching)
         created = _created(items) if count_blanks(items.recorded["item"]) else []
         self._created += len(created)
         self._unseen.difference_update(items.offered["item"] if self._unseen else ())

@@ -42,13 +42,15 @@ class StatedItems:
             ["item", *STATED, ORIGIN, *(n for n in batch.columns if n.startswith(OF_ITEM))]
         )
 
-    def put(self, batch: Batch, fresh: Collection[str]) -> Outcome:
+    def put(self, batch: Batch, fresh: Collection[str], *, answers: bool = False) -> Outcome:
         """`fresh` holds the items that have a new row. An old file's old values are let pass."""
         wanted = _Lazily(fresh)
         stated = {
             n.replace(OF_ITEM, ATTRIBUTE, 1): c for n, c in self.columns(batch).columns.items()
         }
-        outcome = self.writer.check(Batch(stated, len(batch)), revive=wanted)
+        also = [ATTRIBUTE + name for each in self._rows.inputs for name in each.caveats.item_data]
+        also += ["answer"] * answers
+        outcome = self.writer.check(Batch(stated, len(batch)), also, revive=wanted)
         items = outcome.offered["item"]
         live = [clash for clash in outcome.outdated if clash.recorded]
         outcome.clashes += [clash for clash in live if items[clash.position] in wanted]
