@@ -134,6 +134,14 @@ def test_golden_compares_item_by_item(project, cli, changes, cause):
     assert cause in cli("validate --golden-run later", project.save(), code=1).out
 
 
+def test_golden_asks_nothing_of_an_excluded_item(project):
+    project.add_run("later", {"q03": None})
+    project.task["golden"]["run"] = "later"
+    assert "q03" in project.failures()["golden"]
+    project.ledger.append("items", [{"item": "q03", "excluded": "broken"}], dataset="qa")
+    assert project.failures() == {}
+
+
 def test_the_reference_cannot_vouch_for_itself(project, cli):
     assert "itself" in cli("validate --golden-run reference", project.save(), code=1).out
 

@@ -1,6 +1,6 @@
 """The golden gate: a run repeats its reference run, trial by trial."""
 
-from itertools import product
+from itertools import compress, product
 
 from evalledger.derived.reading import Reading
 from evalledger.errors import InputError, listed
@@ -53,7 +53,7 @@ def golden_differences(reading: Reading, dataset: str, reference: str, run: str)
 
 
 def _trials(state: State, dataset: str, run: str) -> PlannedTrials:
-    trials = read_trials(state, run, result_columns=["prediction"])
+    trials = read_trials(state, run, ["excluded"], ["prediction"])
     if trials.run.dataset != dataset:
         raise InputError(f"the run {run} is on '{trials.run.dataset}', not on '{dataset}'.")
     if not trials.scores:
@@ -68,4 +68,7 @@ def _columns(trials: PlannedTrials) -> list[object]:
 def _outcomes(trials: PlannedTrials) -> _Outcomes:
     grid = product(trials.items["item"], range(len(trials.repetitions)))  # 0 or 1 may come first
     outcomes = zip(trials.scores, trials.results["prediction"], strict=True)
-    return dict(zip(grid, outcomes, strict=True))
+    excluded = set(compress(trials.items["item"], trials.items["excluded"]))
+    return {
+        at: outcome for at, outcome in zip(grid, outcomes, strict=True) if at[0] not in excluded
+    }
