@@ -184,3 +184,12 @@ def test_a_stopped_force_resumes_when_it_is_typed_again(ledger, cli, server):
     resumed = cli(forced).json
     assert (resumed["added"], resumed["tiers"]["T2"]) == (1, 3)
     assert len({first, resumed["fingerprint"], cli(forced).json["fingerprint"]}) == 3
+
+
+def test_the_failure_of_an_excluded_item_is_neither_judged_nor_counted(ledger, cli, server):
+    ledger.append("items", [{"item": item, "answer": "A"} for item in ("q00", "q01", "unrun")])
+    append_failures(ledger, 2)
+    ledger.append("items", [{"item": item, "excluded": "broken"} for item in ("q00", "unrun")])
+    report = cli(command(server)).json
+    assert (asked(server), report["failures"], report["tiers"]["T2"]) == (["q01"], 1, 1)
+    assert report["warnings"] == ["2 excluded item(s) are left out."]

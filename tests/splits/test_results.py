@@ -194,3 +194,31 @@ def test_a_dry_run_shows_the_split_and_writes_nothing(base, cli):
     shown = cli("split --dry-run --json").json
     assert (shown["commit"], Path("frozen").exists()) == (None, False)
     assert base.split().fingerprint == shown["fingerprint"]
+
+
+def test_an_excluded_item_has_a_pool_but_counts_for_nothing(base):
+    broken = ["v02-0", "v04-0", "v04-1", "v04-2"]
+    others = [item for item in failures(results()) if item not in broken]
+    diagnose(base, others)
+    base.append("items", [{"item": item, "excluded": "broken"} for item in broken])
+    made = base.split(DEFECTS | {"group_size": 3})
+    report, placed = made.coverage_report, places()
+    assert made.warnings == ["4 excluded item(s) are left out."]
+    assert (placed["v02-0"], placed["v04-0"]) == (placed["v02-1"], "test")
+    assert made.sizes == Counter(placed.values()) and len(placed) == 120
+    totals = [sum(report[key].values()) for key in ("items", "groups", "wrong_items")]
+    assert totals == [116, 39, len(others)]
+    assert base.audit(item="v04-0").places[0].trait == "excluded"
+    assert base.reproduce("main", out="again").identical
+    assert base.calibrate("base").reasons["run"] == f"116 items, {len(others)} of them wrong"
+
+
+def test_excluding_a_group_later_moves_nothing(base):
+    first = base.split(LOOSE | {"n_trainval": None, "trainval_share": 0.3})
+    group = pools()["test"][:3]
+    base.append("items", [{"item": item, "excluded": "broken"} for item in group])
+    assert [each.name for each in base.status().stale] == ["main@1"]
+    assert base.split(renew="main").changes.moves == []
+    assert all(base.reproduce(ref, out=ref).identical for ref in ("main@1", "main@2"))
+    base.append("items", [{"item": item, "excluded": False} for item in group], supersede=True)
+    assert base.split(renew="main").fingerprint == first.fingerprint

@@ -17,6 +17,7 @@ from evalledger.execution.executors import open_workers
 from evalledger.execution.loop import Finished, Task
 from evalledger.readers.documents import DocumentSource
 from evalledger.state.diagnoses import diagnosis_fingerprints, judged_results
+from evalledger.state.items import exclusion_notes
 from evalledger.state.snapshot import State
 from evalledger.state.trials import PlannedTrials, read_traces, read_trials
 from evalledger.state.workspace import Workspace, operation
@@ -75,7 +76,7 @@ def diagnose(
     judging = choose_judge(options | model, params)
     with open_job(ledger, f"diagnosing {run}", "diagnose", run, judging.fingerprint()) as job:
         state = ledger.state()
-        trials = read_trials(state, run, result_columns=["trace", "trace_hash"])
+        trials = read_trials(state, run, ["excluded"], ["trace", "trace_hash"])
         failures = _failures(state, trials)
         setup = judging.event(state, run, force=False)
         pending = _undiagnosed(state, setup, failures)
@@ -95,8 +96,10 @@ def diagnose(
 
 
 def _failures(state: State, trials: PlannedTrials) -> Batch:
-    traces = trials.results.select(["trace", "trace_hash"]).take([*trials.failures().values()])
-    return judged_results(state, trials).with_columns(traces.columns)
+    failed, excluded = trials.failures(), trials.items["excluded"]
+    traces = trials.results.select(["trace", "trace_hash"]).take([*failed.values()])
+    rows = judged_results(state, trials).with_columns(traces.columns)
+    return rows.take([at for at, item in enumerate(failed) if not excluded[item]])
 
 
 def _undiagnosed(state: State, setup: Judge, failures: Batch) -> Batch:
@@ -173,9 +176,10 @@ def _report(state: State, trials: PlannedTrials, failures: Batch, recorder: _Rec
     tiers = list(map(tier_of, rows["infra"], rows["degraded"], rows["cause_category"]))
     notes = [note for note, tier in zip(rows["note"], tiers, strict=True) if tier == "uncertain"]
     reasons = Counter((note or "unstated").partition(":")[0] for note in notes)
-    warnings = []
-    if trials.unattempted:
-        warnings.append(f"{len(trials.unattempted):,} planned trials have no result to diagnose.")
+    excluded, width = trials.items["excluded"], len(trials.repetitions)
+    warnings = exclusion_notes(sum(map(bool, excluded)))
+    if lacking := sum(not excluded[at // width] for at in trials.unattempted):
+        warnings.append(f"{lacking:,} planned trials have no result to diagnose.")
     if unusable := reasons["unusable reply"]:
         warnings.append(
             f"The judge gave no usable reply for {unusable:,} failures. "

@@ -163,8 +163,5 @@ def _check_given(pools: Sequence[str], name: str, items: list[str], column: list
 
 
 def _sizes(method: Method, assignment: Ints) -> dict[str, Any]:
-    pools = {"items": assignment[method.group], "groups": assignment}
-    return {
-        unit: dict(zip(method.pools, np.bincount(pool).tolist(), strict=True))
-        for unit, pool in pools.items()
-    }
+    groups = dict(zip(method.pools, np.bincount(assignment).tolist(), strict=True))
+    return {"items": method.sizes(assignment), "groups": groups}

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from evalledger.compute.selection.problem import POOLS, Baseline, Problem, Wishes
+from evalledger.compute.selection.problem import POOLS, TEST, Baseline, Problem, Wishes
 from evalledger.compute.selection.report import cell_names, coverage_report, reasons
 from evalledger.compute.selection.results import most_cells, select
-from evalledger.compute.selection.tally import Ints
+from evalledger.compute.selection.tally import UNPLACED, Flags, Ints
 from evalledger.errors import InputError, Refused, listed
 from evalledger.events.splits import Freeze
 from evalledger.state.snapshot import State
@@ -37,7 +37,10 @@ class ByResults(Method):
                 f"{listed(outcomes.types, 30)}. Check the spelling."
             )
         resolved = params.model_copy(update={"diag_fingerprint": outcomes.diag_fingerprint})
-        super().__init__(state, resolved, outcomes.dataset, outcomes.items, POOLS)
+        super().__init__(state, resolved, outcomes.dataset, outcomes.planned, POOLS)
+        self._group = self.group[outcomes.counted]
+        self._chosen = np.bincount(self._group, minlength=self.group_count) > 0
+        """The groups that the selection knows of: those with an item that is not excluded."""
         self.warnings += outcomes.warnings
         if outcomes.stale:
             self.warnings.append(stale_message(params.run, outcomes.stale))
@@ -61,7 +64,7 @@ class ByResults(Method):
     def problem(self) -> Problem:
         seen, params = self.outcomes, self.params
         baseline = Baseline(
-            group=self.group,
+            group=(self._chosen.cumsum() - 1)[self._group],
             type=seen.type,
             wrong=seen.wrong,
             infrastructure=seen.infrastructure,
@@ -79,27 +82,32 @@ class ByResults(Method):
             val_wrong_min=params.val_wrong_min,
             eval_min_per_class=params.eval_min_per_class or 0,
         )
-        return Problem(baseline, wishes, self.fixed)
+        return Problem(baseline, wishes, self.fixed[self._chosen])
 
     def inputs(self) -> list[Any]:
         seen = self.outcomes
         arrays = (seen.type, seen.wrong, seen.infrastructure, seen.error_type)
-        return [seen.types, seen.tiers, *map(as_bytes, arrays)]
+        exclusions = [] if seen.counted.all() else [as_bytes(seen.counted)]
+        return [seen.types, seen.tiers, *map(as_bytes, arrays), *exclusions]
 
     def choose(self) -> Choice:
         selection = select(self.problem)
-        return Choice(selection.assignment, selection.by_solver)
+        assignment = np.where(self.fixed == UNPLACED, TEST, self.fixed)
+        assignment[self._chosen] = selection.assignment
+        return Choice(assignment, selection.by_solver)
 
     def broken_by(self, assignment: Ints) -> list[str]:
-        return super().broken_by(assignment) or self.problem.broken_by(assignment)
+        return super().broken_by(assignment) or self.problem.broken_by(assignment[self._chosen])
 
     def report(self, assignment: Ints) -> dict[str, Any]:
-        return coverage_report(self.problem, assignment) | {"tier_counts": self.outcomes.tiers}
+        report = coverage_report(self.problem, assignment[self._chosen])
+        return report | {"tier_counts": self.outcomes.tiers}
 
     def beside_pools(self, report: dict[str, Any]) -> dict[str, Any]:
+        seen = self.outcomes
         return {
             "baseline_val_accuracy": report["baseline_accuracy"]["val"],
-            "correctness": dict(zip(self.items, (~self.outcomes.wrong).tolist(), strict=True)),
+            "correctness": dict(zip(seen.items["item"], (~seen.wrong).tolist(), strict=True)),
         }
 
     def most_cells(self, report: dict[str, Any]) -> int:
@@ -113,7 +121,16 @@ class ByResults(Method):
         plain = ["right", "wrong, but not signal", "an infrastructure failure"]
         cell = len(plain) + seen.type * len(seen.error_types) + seen.error_type
         trait = np.where(seen.error_type >= 0, cell, seen.wrong.astype(int) + seen.infrastructure)
-        return [*plain, *(f"signal for {name}" for name in cell_names(self.problem))], trait
+        texts = [*plain, *(f"signal for {name}" for name in cell_names(self.problem))]
+        return _with_others((texts, trait), seen.counted, "excluded")
 
     def reasons(self, assignment: Ints) -> Labels:
-        return reasons(self.problem, assignment)
+        found = reasons(self.problem, assignment[self._chosen])
+        return _with_others(found, self._chosen, "every item of its group is excluded")
+
+
+def _with_others(labels: Labels, labelled: Flags, otherwise: str) -> Labels:
+    texts, codes = labels
+    every = np.full(len(labelled), len(texts))
+    every[labelled] = codes
+    return [*texts, otherwise], every

@@ -71,7 +71,7 @@ def make_freeze(present: State, params: AnyParams, *, deal_again: bool) -> Made:
         fingerprint=fingerprint,
         dataset=method.dataset,
         config=method.config,
-        sizes=report["items"],
+        sizes=method.sizes(choice.assignment),
         held_out=method.held_out,
         algorithm=ALGORITHM,
         layout=LAYOUT,

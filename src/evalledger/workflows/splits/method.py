@@ -111,6 +111,10 @@ class Method(ABC):
         how = "remove `extends` and " if self.params.extends else ""
         return f"To deal the groups again, {how}record why with --reason TEXT."
 
+    def sizes(self, assignment: Ints) -> dict[str, int]:
+        """How many items each pool holds."""
+        return dict(zip(self.pools, np.bincount(assignment[self.group]).tolist(), strict=True))
+
     def by_group(self, pool: Ints) -> tuple[Ints, list[str]]:
         """Each group's pool given each item's, if any, and the groups that have more than one."""
         placed = np.flatnonzero(pool != UNPLACED)

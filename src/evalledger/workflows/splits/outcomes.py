@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
 from shlex import quote
 from typing import get_args
 
@@ -17,7 +18,7 @@ from evalledger.events.batch import Batch
 from evalledger.events.diagnoses import ErrorType, Tier
 from evalledger.events.items import Item
 from evalledger.state.diagnoses import diagnosis_fingerprints, read_diagnoses
-from evalledger.state.items import excluded_items
+from evalledger.state.items import exclusion_notes
 from evalledger.state.snapshot import State
 from evalledger.state.trials import PlannedTrials, read_trials
 from evalledger.workflows.splits.method import MOST_STRATA
@@ -43,6 +44,10 @@ class Outcomes:
     warnings: list[str]
     stale: list[str]
     """Items whose scores are stale. They are read as stated, so that an old freeze reproduces."""
+    planned: Batch
+    """With the excluded items, which get a pool and count for nothing."""
+    counted: Flags
+    """Which of those are among `items`."""
 
     @cached_property
     def groups(self) -> int:
@@ -56,12 +61,21 @@ class Outcomes:
 def read_outcomes(
     state: State, run: str, signal: str, diag_fingerprint: str | None, columns: Collection[str]
 ) -> Outcomes:
-    trials = read_trials(state, run, columns, keep_stale=True)
-    kept = np.delete(np.arange(len(trials.items)), trials.withdrawn)
-    items = trials.items.take(kept.tolist()) if trials.withdrawn else trials.items
+    trials = read_trials(state, run, [*columns, "excluded"], keep_stale=True)
+    excluded = set(compress(count(), trials.items["excluded"]))
+    live = np.delete(np.arange(len(trials.items)), trials.withdrawn)
+    counted = ~np.isin(live, list(excluded))
+    kept = live[counted]
+    planned = trials.items.take(live.tolist()) if trials.withdrawn else trials.items
+    items = trials.items.take(kept.tolist()) if excluded else planned
     if not items:
         raise InputError(f"The run '{run}' has no items left. Append its results first.")
-    _refuse_unattempted(state, trials)
+    if names := _items_of(trials, trials.unattempted, excluded.union(trials.withdrawn)):
+        raise Refused(
+            f"The run '{run}' has no attempt at a planned trial of {len(names):,} "
+            f"item(s): {listed(names)}. A split needs the whole baseline: append or run the rest.",
+            items=names[:100],
+        )
 
     width = len(trials.repetitions)
     scores = np.array(trials.scores, dtype=np.float64).reshape(-1, width)[kept]
@@ -96,22 +110,18 @@ def read_outcomes(
         error_type=error_type,
         diag_fingerprint=diag_fingerprint,
         tiers=tiers,
-        warnings=_unplanned(state, trials, len(items)) + _none_pass(trials, scores),
-        stale=sorted({trials.items["item"][at // width] for at in trials.stale}),
+        warnings=exclusion_notes(len(excluded))
+        + _unplanned(state, trials, len(planned))
+        + _none_pass(trials, scores),
+        stale=_items_of(trials, trials.stale, excluded),
+        planned=planned,
+        counted=counted,
     )
 
 
-def _refuse_unattempted(state: State, trials: PlannedTrials) -> None:
-    """An excluded item is not run, and is read like one that failed on infrastructure."""
+def _items_of(trials: PlannedTrials, positions: list[int], without: set[int]) -> list[str]:
     width, ids = len(trials.repetitions), trials.items["item"]
-    lacking = sorted({at // width for at in trials.unattempted} - set(trials.withdrawn))
-    excluded = excluded_items(state, trials.run.dataset) if lacking else set()
-    if names := [ids[at] for at in lacking if ids[at] not in excluded]:
-        raise Refused(
-            f"The run '{trials.run.run}' has no attempt at a planned trial of {len(names):,} "
-            f"item(s): {listed(names)}. A split needs the whole baseline: append or run the rest.",
-            items=names[:100],
-        )
+    return [ids[at] for at in sorted({at // width for at in positions} - without)]
 
 
 def _unplanned(state: State, trials: PlannedTrials, planned: int) -> list[str]:
