@@ -252,6 +252,13 @@ def test_a_figure_in_conflict_is_to_be_renewed_and_not_withdrawn(frozen, tmp_pat
     assert ("conflict" in stale.cause, stale.renew) == (True, "ledger score new --record")
 
 
+def test_a_run_whose_name_looks_like_an_option_is_renewed(frozen, cli):
+    frozen.append("results", results(), run="-b")
+    frozen.score("-b")
+    correct(frozen, "-b")
+    renew_all(frozen, cli)
+
+
 def test_a_figure_on_a_retracted_version_is_renewed_on_the_latest(frozen, cli):
     frozen.score("new", split="main", pool="test")
     frozen.retract(frozen.audit().commit, reason="too early")
@@ -259,7 +266,7 @@ def test_a_figure_on_a_retracted_version_is_renewed_on_the_latest(frozen, cli):
     assert (audited["looks"], "was retracted" in audited["warnings"][0]) == (1, True)
     assert "Withdraw it with `ledger retract" in cli("status").out
     frozen.split(RESULTS | {"seed": 8}, reason="again")
-    assert frozen.status().stale[0].renew == "ledger score --split main new --pool test"
+    assert frozen.status().stale[0].renew == "ledger score new --split main --pool test"
     renew_all(frozen, cli)
 
 

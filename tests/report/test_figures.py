@@ -6,7 +6,7 @@ import pytest
 from report.reporting import AWKWARD, CANDIDATE, Parsed, append, page_of, results
 from store.helpers import clone
 
-from evalledger.report.wording import command
+from evalledger.quoting import command
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from report.reporting import AWKWARD, CANDIDATE, Parsed
 
+from evalledger.quoting import command, legible
 from evalledger.report.page import Badge, Exhibit, Link, Page, PageTable, Section
 from evalledger.report.render import render
-from evalledger.report.wording import command, legible
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|~&$#!-+=.:@ \n\t\u202e1a中", "```", "<b>", "&amp;", "    ", "12. ", "---"]

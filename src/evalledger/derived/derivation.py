@@ -1,6 +1,6 @@
 """Declaring a figure, and computing it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -11,6 +11,7 @@ from evalledger.derived.figure import Figure, stored_form
 from evalledger.derived.reading import Reading
 from evalledger.events.analyses import Analysis
 from evalledger.events.encoding import canonical, fingerprint
+from evalledger.quoting import command
 
 P = TypeVar("P")
 R = TypeVar("R", bound=Figure)
@@ -31,9 +32,11 @@ class Derivation(Generic[P, R]):
     """What the figure is of, in a few words."""
     decides: Callable[[P], bool] = lambda params: True
     """Whether it is recorded when it is no look, and the user has not said."""
-    options: Mapping[str, str | Callable[[Any], list[str]] | None] = field(default_factory=dict)
+    options: Mapping[str, str | Callable[[Any], dict[str, str]] | None] = field(
+        default_factory=dict
+    )
     """Each parameter's option where that is not its name: a flag, POSITIONAL, UNSAID, or
-    a function from its value to words."""
+    a function from its value to options."""
 
     def run(self, reading: Reading, params: P) -> "Derived[R]":
         figure = self.compute(reading, params)
@@ -55,29 +58,27 @@ class Derivation(Generic[P, R]):
     def params_of(self, analysis: Analysis) -> P:
         return msgspec.convert(analysis.params, self.params)
 
-    def command_line(self, params: P) -> list[str]:
+    def command_line(self, params: P) -> str:
         """The command that gives this figure, and records it."""
-        record = [] if self.decides(params) else ["--record"]
-        return ["ledger", self.command, *self._words(params), *record]
+        options = self._options(params)
+        given = options.pop(POSITIONAL, ())
+        arguments = [given] if isinstance(given, str) else given
+        return command(self.command, *arguments, **options, record=not self.decides(params))
 
-    def _words(self, params: Any) -> Iterator[str]:
+    def _options(self, params: Any) -> dict[str, Any]:
+        found: dict[str, Any] = {}
         for each in fields(params):
-            value = getattr(params, each.name)
-            flag = self.options.get(each.name, "--" + each.name.replace("_", "-"))
+            value, flag = getattr(params, each.name), self.options.get(each.name, each.name)
             default = each.default if each.default_factory is MISSING else each.default_factory()
-            if flag is None or value is None or value is False or value == default:
+            if flag is None or value == default:
                 continue
             if callable(flag):
-                yield from flag(value)
+                found |= flag(value)
             elif is_dataclass(value):
-                yield from self._words(value)
-            elif value is True:
-                yield flag
+                found |= self._options(value)
             else:
-                if isinstance(value, Mapping):
-                    value = [f"{key}={entry}" for key, entry in value.items()]
-                for entry in value if isinstance(value, list | tuple) else [value]:
-                    yield from filter(None, [flag, str(entry)])
+                found[flag.removeprefix("--")] = value
+        return found
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Generic
 from evalledger.derived.memo import Source, remember, remembered
 from evalledger.derived.stale import Stale
 from evalledger.errors import Conflict, Damaged, InputError, LedgerError
+from evalledger.quoting import command
 from evalledger.state.snapshot import State
 from evalledger.state.versions import F, Frozen, V, Versions
 
@@ -34,7 +35,7 @@ class Freezing(Generic[V, F]):
     """What the freeze's parameters would give in this state."""
     remake: Callable[[State, F], Remade]
     write: Callable[[Path, Mapping[str, bytes]], None]
-    renew: Callable[[State, Frozen[V, F]], list[str]]
+    renew: Callable[[State, Frozen[V, F]], str]
 
     def stale(self, state: State, frozen: Frozen[V, F]) -> Stale | None:
         def cause(state: State) -> str:
@@ -52,9 +53,9 @@ class Freezing(Generic[V, F]):
 
         found = remembered(state, ["stale", frozen.freeze.fingerprint], str, cause)
         if found.startswith(_GONE):
-            retract = ["ledger", "retract", frozen.ref, "--reason", "What it read is gone"]
-            return Stale.of(self.kind, frozen.ref, found, retract)
-        return Stale.of(self.kind, frozen.ref, found, self.renew(state, frozen)) if found else None
+            retract = command("retract", frozen.ref, reason="What it read is gone")
+            return Stale(self.kind, frozen.ref, found, retract)
+        return Stale(self.kind, frozen.ref, found, self.renew(state, frozen)) if found else None
 
     def all_stale(self, state: State) -> list[Stale]:
         """Among the latest versions: an earlier one is meant to be of the past."""

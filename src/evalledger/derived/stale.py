@@ -1,6 +1,5 @@
 """A derived fact that its inputs have left behind."""
 
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,10 +14,6 @@ class Stale:
     cause: str
     renew: str
     """The command that brings it up to date."""
-
-    @classmethod
-    def of(cls, kind: str, name: str, cause: str, renew: list[str]) -> "Stale":
-        return cls(kind, name, cause, shlex.join(renew))
 
     def __str__(self) -> str:
         verb = "Withdraw" if self.renew.startswith("ledger retract") else "Renew"

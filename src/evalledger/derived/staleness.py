@@ -16,6 +16,7 @@ from evalledger.errors import Conflict, Damaged, LedgerError
 from evalledger.events.analyses import Analysis
 from evalledger.events.batch import Batch
 from evalledger.events.encoding import compact_json
+from evalledger.quoting import command
 from evalledger.state.snapshot import State, models
 
 _INCIDENTAL = ("content", "version", "resampling")
@@ -94,8 +95,8 @@ def _question(state: State, answers: list[Analysis]) -> Answered:
                 return Answered(answer, [other for other in answers if other is not answer], None)
     renew = derivation.command_line(params)
     if now.lasting:
-        renew = ["ledger", "retract", last.id[:12], "--reason", "It cannot be computed any more"]
-    stale = Stale.of(last.command, derivation.subject(params), now.cause, renew)
+        renew = command("retract", last.id[:12], reason="It cannot be computed any more")
+    stale = Stale(last.command, derivation.subject(params), now.cause, renew)
     return Answered(last, answers[1:], stale)
 
 

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 
 from evalledger.events.encoding import compact_json
+from evalledger.quoting import command
 from evalledger.report.page import Badge, Dots, Exhibit, Link, PageTable, to
-from evalledger.report.wording import command, counted, moment
+from evalledger.report.wording import counted, moment
 from evalledger.state.commits import CommitSummary
 from evalledger.state.rivals import Disagreement
 from evalledger.workflows.records.status import Status

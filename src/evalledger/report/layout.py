@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+from evalledger.quoting import command
 from evalledger.report import comparisons, gates, history, labels, rankings, scores
 from evalledger.report.moves import moves
 from evalledger.report.page import Exhibit, Page, Section
 from evalledger.report.splits import splits
-from evalledger.report.wording import command, moment
+from evalledger.report.wording import moment
 from evalledger.workflows.report.figures import ShownFigure
 from evalledger.workflows.report.gather import Gathered
 

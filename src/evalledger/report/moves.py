@@ -1,9 +1,10 @@
 """What moved from one version of a split to the next."""
 
+from evalledger.quoting import command
 from evalledger.report.page import Badge, Exhibit, Tile
 from evalledger.report.splits import in_order, in_pools, spelled, split_name
 from evalledger.report.tiles import MOST_COLUMNS, heat_map, largest
-from evalledger.report.wording import command, counted
+from evalledger.report.wording import counted
 from evalledger.workflows.report.splits import Revision
 
 

@@ -1,7 +1,8 @@
 """What every figure says of itself, wherever it is shown."""
 
+from evalledger.quoting import command
 from evalledger.report.page import Badge, Tone
-from evalledger.report.wording import command, counted, method, moment
+from evalledger.report.wording import counted, method, moment
 from evalledger.workflows.report.figures import ShownFigure
 
 

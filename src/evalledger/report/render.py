@@ -7,9 +7,9 @@ from functools import cache
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from evalledger.quoting import legible
 from evalledger.report.page import Dots, Link, Mark, Page, PageTable, TableCell, Tile
 from evalledger.report.plots import Axis
-from evalledger.report.wording import legible
 from evalledger.workflows.report.destination import SIGNATURE
 
 MOST_ROWS = 100

@@ -5,9 +5,10 @@ from typing import Any
 
 from evalledger.derived.stale import Stale
 from evalledger.events.encoding import compact_json
+from evalledger.quoting import command
 from evalledger.report.page import Address, Badge, Exhibit, Link, Mark, PageTable, Tile, to
 from evalledger.report.tiles import MOST_COLUMNS, MOST_ROWS, heat_map, largest
-from evalledger.report.wording import command, counted
+from evalledger.report.wording import counted
 from evalledger.workflows.report.splits import SplitOverview
 
 _Cell = Mapping[str, Any]

@@ -6,8 +6,9 @@ from typing import Any
 from starlette.responses import Response
 
 from evalledger.errors import HeldOut, InputError
+from evalledger.quoting import command
 from evalledger.report.items import diagnoses, history, labels, results
-from evalledger.report.wording import command, scores
+from evalledger.report.wording import scores
 from evalledger.web.fields import ShownField, laid_out, media_response, readable
 from evalledger.web.pages.items import asked_filter
 from evalledger.web.visit import Visit

@@ -5,8 +5,9 @@ from typing import Any
 
 from starlette.responses import Response
 
+from evalledger.quoting import command
 from evalledger.report.page import Badge, Link, PageTable, TableCell, to
-from evalledger.report.wording import command, excerpt, scores
+from evalledger.report.wording import excerpt, scores
 from evalledger.state.items import datasets
 from evalledger.web.visit import Visit
 from evalledger.workflows.viewing.filters import ItemFilter

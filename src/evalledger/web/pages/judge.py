@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from evalledger.api.ledger import CommandLedger
 from evalledger.errors import InputError
+from evalledger.quoting import command
 from evalledger.report import scores
-from evalledger.report.wording import command
 from evalledger.web.fields import keyed, laid_out, readable
 from evalledger.web.pages.item import item_fields
 from evalledger.web.pages.runs import known_runs

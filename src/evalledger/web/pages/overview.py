@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from starlette.responses import Response
 
+from evalledger.quoting import command
 from evalledger.report.history import commit_table
 from evalledger.report.layout import lay_out
 from evalledger.report.page import Exhibit, Page
-from evalledger.report.wording import command, counted
+from evalledger.report.wording import counted
 from evalledger.web.visit import Visit
 from evalledger.workflows.report.gather import gather
 

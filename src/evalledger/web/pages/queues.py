@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from evalledger.errors import InputError
-from evalledger.report.wording import command
+from evalledger.quoting import command
 from evalledger.web.pages.items import asked_filter
 from evalledger.web.visit import Visit
 from evalledger.workflows.viewing.dealing import QueueTerms, open_queue, usable_rubrics

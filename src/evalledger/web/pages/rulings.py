@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from evalledger.compute.gold import TOO_FEW
-from evalledger.report.wording import command
+from evalledger.quoting import command
 from evalledger.state.label_set import LabelSet
 from evalledger.web.fields import keyed
 from evalledger.web.pages.item import item_fields

@@ -9,11 +9,11 @@ from starlette.responses import Response
 from evalledger.api.ledger import CommandLedger
 from evalledger.errors import InputError
 from evalledger.events.encoding import as_text
+from evalledger.quoting import command
 from evalledger.report.comparisons import comparison
 from evalledger.report.labels import detection
 from evalledger.report.rankings import ranking, run_list
 from evalledger.report.scores import score
-from evalledger.report.wording import command
 from evalledger.web.visit import Visit
 from evalledger.workflows.report.runs import category, is_flags
 from evalledger.workflows.scores.choosing import Described, described_runs, where_of

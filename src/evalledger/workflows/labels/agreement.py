@@ -154,5 +154,5 @@ AGREEMENT = Derivation(
     params=AgreementParams,
     compute=compute,
     subject=lambda params: f"on {params.dataset}" + f", batch {params.batch}" * bool(params.batch),
-    options={"annotators": "--annotator", "scale": lambda labels: ["--scale", ",".join(labels)]},
+    options={"annotators": "--annotator", "scale": lambda labels: {"scale": ",".join(labels)}},
 )

@@ -14,6 +14,7 @@ from evalledger.events.batch import ATTRIBUTE, Batch
 from evalledger.events.difficulty import Difficulty, DifficultyRubric, DifficultyTerms
 from evalledger.events.encoding import as_text, fingerprint
 from evalledger.events.items import Item
+from evalledger.quoting import command
 from evalledger.readers.documents import DocumentSource
 from evalledger.state.prereg import records_in_force
 from evalledger.state.snapshot import State
@@ -104,8 +105,8 @@ def _stale(dataset: str, attribute: str, state: State) -> list[Stale]:
         raise
     except LedgerError as error:
         cause = str(error).rstrip(".")
-    name, renew = f"'{attribute}' of '{dataset}'", ["ledger", "difficulty", ref]
-    return [Stale.of("difficulty", name, cause, renew)] if cause else []
+    name, renew = f"'{attribute}' of '{dataset}'", command("difficulty", ref)
+    return [Stale("difficulty", name, cause, renew)] if cause else []
 
 
 def _set_attribute(tx: Transaction, terms: DifficultyTerms, derived: Batch, supersede: bool) -> int:

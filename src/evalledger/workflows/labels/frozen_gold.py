@@ -12,6 +12,7 @@ import msgspec
 from evalledger.derived.freezing import Freezing, Remade, sha256s
 from evalledger.errors import Conflict, InputError, Refused
 from evalledger.events.gold import GoldFreeze, GoldVersion
+from evalledger.quoting import command
 from evalledger.state.annotations import find_labels, rubric_names
 from evalledger.state.snapshot import State
 from evalledger.state.versions import GOLDS, Frozen
@@ -185,8 +186,7 @@ GOLD_FREEZING = Freezing(
     fingerprint=_fingerprint,
     remake=lambda state, freeze: Remade(frozen_files(*_as_frozen(state, freeze))),
     write=_write,
-    renew=lambda state, frozen: [
-        *("ledger", "gold", "--freeze"),
-        *("--dataset", frozen.freeze.dataset, "--rubric", _rubric_now(state, frozen.freeze)),
-    ],
+    renew=lambda state, frozen: command(
+        "gold", freeze=True, dataset=frozen.freeze.dataset, rubric=_rubric_now(state, frozen.freeze)
+    ),
 )

@@ -1,6 +1,5 @@
 """Putting back the files that git took from under later commits."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +24,7 @@ def restore_from_git(store: Store) -> Iterator[str]:
         job = _Restoring(store)
         job.run()
     for id_, commit in job.commits.items():
-        retract = shlex.join(["ledger", "retract", id_[:12], "--reason", "reverted"])
+        retract = f"ledger retract {id_[:12]} --reason reverted"
         yield (
             f"Put back commit {id_[:12]} ({commit.message}), which later commits build on. "
             + ("" if commit.erasure else f"Its events count again; `{retract}` withdraws them.")

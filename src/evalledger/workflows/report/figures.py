@@ -1,6 +1,5 @@
 """Figures as a page shows them: those on record, and those computed for it."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -117,13 +116,13 @@ def _without_repeats(asked: list[Answered]) -> Iterator[Answered]:
         yield each
 
 
-def _recorded(state: State, present: State, question: Answered, again: list[str]) -> ShownFigure:
+def _recorded(state: State, present: State, question: Answered, again: str) -> ShownFigure:
     analysis = question.analysis
     looks, seen = _exposure(present, analysis) if present.has(Freeze) else (0, 0)
     if looks < 0:
         raise HeldOut(
             "It tells of items that are now held out, and no look at them is on record. "
-            f"`{shlex.join(again)}` records one."
+            f"`{again}` records one."
         )
     return ShownFigure(
         analysis.command,

@@ -1,13 +1,13 @@
 """Exchanging missing files with another copy of the store."""
 
 import os
-import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from evalledger.errors import Damaged, InputError, listed
+from evalledger.quoting import command
 from evalledger.state.workspace import Workspace, operation
 from evalledger.store.commits import Commit
 from evalledger.store.erasures import record_file
@@ -112,8 +112,8 @@ def _refuse_lost_erasures(here: Holdings) -> None:
 def _remnants_there(other: Copy, files: list[str]) -> str:
     held = f"{other.label} still holds erased text, in {len(files):,} file(s). Sync deletes nothing"
     if isinstance(other, Folder):
-        command = shlex.join(["ledger", "erase", "--pending", "--store", str(other.store.root)])
-        return f"{held}; its owner can, with `{command}`."
+        erase = command("erase", pending=True, store=other.store.root)
+        return f"{held}; its owner can, with `{erase}`."
     return f"{held}; its owner should delete {listed(files)}, which --json lists as `remnants`."
 
 

@@ -4,6 +4,7 @@ from evalledger.compute.selection import ALGORITHM
 from evalledger.derived.freezing import Freezing, Remade
 from evalledger.errors import InputError
 from evalledger.events.splits import Freeze
+from evalledger.quoting import command
 from evalledger.state.snapshot import State
 from evalledger.state.versions import SPLITS
 from evalledger.workflows.splits.block import following
@@ -48,5 +49,5 @@ SPLIT_FREEZING = Freezing(
     fingerprint=_fingerprint,
     remake=_remake,
     write=write_folder,
-    renew=lambda state, frozen: ["ledger", "split", "--renew", frozen.version.name],
+    renew=lambda state, frozen: command("split", renew=frozen.version.name),
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalledger.compute.lint.findings import Fault
-from evalledger.derived.derivation import UNSAID
+from evalledger.derived.derivation import POSITIONAL, UNSAID
 from evalledger.derived.reading import Reading
 from evalledger.errors import Damaged, InputError, listed
 from evalledger.events.encoding import compact_json
@@ -50,7 +50,7 @@ class SuiteParams:
 SUITE_OPTIONS: dict[str, Any] = {
     "suite": UNSAID,
     "version": UNSAID,
-    "content": lambda fingerprint: [fingerprint[:_PREFIX]],
+    "content": lambda fingerprint: {POSITIONAL: fingerprint[:_PREFIX]},
 }
 """A record does not know its file's name, so commands name the content that was stored with it."""
 
