@@ -167,3 +167,17 @@ def test_git_merges_an_erasure_and_is_told_what_history_to_rewrite(ledger, tmp_p
     ledger.erase(pending=True, yes=True)
     shutil.rmtree(ledger.store.segments)
     assert ledger.verify(from_git=True).ok and holding(ledger) == []
+
+
+def test_verify_says_when_git_has_undone_an_erasure(ledger, tmp_path):
+    git(tmp_path, "init", "-b", "main")
+    leak(ledger)
+    save(tmp_path)
+    erase(ledger)
+    save(tmp_path)
+    assert ledger.verify().notes == []
+    git(tmp_path, "revert", "--no-edit", "HEAD")
+    assert in_use(ledger)
+    assert "erased elsewhere in git's history" in ledger.verify().notes[0]
+    erase(ledger, "swordfish")
+    assert ledger.verify().notes == []

@@ -1,4 +1,4 @@
-"""Putting back the files that git took from under later commits."""
+"""What git took from the store: files that later commits need, and erasures."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from evalledger.events.encoding import digest
 from evalledger.store import git
 from evalledger.store.commits import Commit
 from evalledger.store.durable import write_atomically
-from evalledger.store.erasures import FOLDER, decode_replacements, record_file
+from evalledger.store.erasures import FOLDER, Erasures, decode_replacements, record_file
 from evalledger.store.files import Store
 from evalledger.store.format import FIXED_FILES
 from evalledger.store.purging import CATALOG_LOCK
@@ -31,6 +31,23 @@ def restore_from_git(store: Store) -> Iterator[str]:
         ).rstrip()
     if job.files:
         yield f"Put back {job.files:,} file(s) from git's history. Commit them to git."
+
+
+def undone_erasures(store: Store) -> Iterator[str]:
+    """Reverting an erasure leaves no trace in the store, and only git's history knows of it."""
+    blobs = git.files_ever_committed(store) if git.top_folder(store) else {}
+    named = [name for name in blobs if name == record_file(Path(name).stem)]
+    records = {}
+    for name in (name for name in named if Path(name).stem not in store.erasures.records):
+        with suppress(ValueError):
+            records[name] = decode_replacements(git.content(store, blobs[name]))
+    erased = set(Erasures(records).erased_files()).difference(store.erasures.erased_files())
+    if back := [name for name in erased if (store.root / name).exists()]:
+        yield (
+            f"{len(back):,} file(s) here hold text that was erased elsewhere in git's history: on "
+            "another branch, or by a commit that was undone. Commands read that text. Bring in "
+            "the erasure with git, or run `ledger erase` again."
+        )
 
 
 class _Restoring:

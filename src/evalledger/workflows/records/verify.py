@@ -18,7 +18,7 @@ from evalledger.store.files import Store
 from evalledger.store.git import MEND_FROM_GIT, NOT_IN_GIT
 from evalledger.store.segments import SegmentRef
 from evalledger.store.verification import Inspection, inspect
-from evalledger.workflows.records.restoring import restore_from_git
+from evalledger.workflows.records.restoring import restore_from_git, undone_erasures
 from evalledger.writers.tabular import Tabular
 
 
@@ -35,7 +35,7 @@ class Verified(Tabular):
     segments: int
     problems: list[StoreProblem]
     notes: list[str]
-    """Harmless things found on the way."""
+    """What was found on the way, and is no damage."""
 
 
 @operation
@@ -67,6 +67,7 @@ def verify(
         notes += _check_projections(store, found)
     if not problems and store.erasures:
         notes += _check_erasures(ledger, found, expect)
+    notes += () if problems else undone_erasures(store)
     if outputs and not problems:
         notes += _check_outputs(ledger, found, outputs)
     if expect is not None:
@@ -129,7 +130,6 @@ def _check_erasures(ledger: Workspace, found: Inspection, expect: str | None) ->
 def _check_outputs(
     ledger: Workspace, found: Inspection, outputs: Mapping[str, str | os.PathLike[str]]
 ) -> list[str]:
-    # Imported late: gold labels bring in NumPy, which a plain `verify` does without.
     from evalledger.workflows.records.frozen_folders import folder_problems
 
     state, notes = ledger.state(), []
