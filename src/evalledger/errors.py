@@ -56,6 +56,11 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         ) from error
 
 
+def if_mapped(name: str) -> str:
+    """For a message about an attribute that is absent. A mapped column's own name is not kept."""
+    return f"After --map group={name}, it is called group."
+
+
 def listed(names: Sequence[object], limit: int = 10) -> str:
     """Join names for a message, saying how many were left out."""
     shown: list[str] = []

@@ -302,3 +302,12 @@ def test_advice_to_choose_a_control_without_regions(cli, file, select):
     assert "another control with --filter" in cli("append annotations", path, code=2).err
     cli("append annotations --filter verdict", path)
     assert select("select label from annotations") == [("good",)]
+
+
+def test_a_column_that_was_mapped_to_the_group_is_asked_for_as_group(cli, ledger):
+    rows = [{"id": n, "src": n // 2, "score": n % 2, "A": "x", "B": "y"} for n in range(4)]
+    ledger.append("results", rows, run="r", map={"group": "src"})
+    ledger.append("annotations", rows, wide=True, map={"raters": "A+B", "group": "src"})
+    for asked in ("score r --by {}", "agreement --by {}", "items --where {}=0"):
+        assert "it is called group" in cli(asked.format("src"), code=2).err
+        cli(asked.format("group"))

@@ -7,7 +7,7 @@ import numpy as np
 from evalledger.compute.agreement.ratings import sorted_codes
 from evalledger.compute.codes import encode
 from evalledger.compute.resampling.draws import Integers
-from evalledger.errors import InputError
+from evalledger.errors import InputError, if_mapped
 from evalledger.events.annotations import Annotation
 from evalledger.events.batch import ATTRIBUTE, Batch
 from evalledger.events.encoding import fingerprint
@@ -84,7 +84,7 @@ def _stratum(
     else:
         raise InputError(
             f"Neither the items nor their annotations have an attribute '{name}'. "
-            "--by takes an attribute of either, or batch, rubric, group or type."
+            f"--by takes an attribute of either, or batch, rubric, group or type. {if_mapped(name)}"
         )
     if len(values) > MOST_STRATA:
         raise InputError(

@@ -14,7 +14,7 @@ import numpy as np
 from evalledger.compute.codes import encode
 from evalledger.compute.selection.tally import UNPLACED, Ints
 from evalledger.compute.shuffle import shuffled_order
-from evalledger.errors import InputError, Refused, listed
+from evalledger.errors import InputError, Refused, if_mapped, listed
 from evalledger.events.batch import Batch
 from evalledger.events.encoding import canonical, fingerprint
 from evalledger.events.splits import Freeze
@@ -173,7 +173,7 @@ def attribute(rows: Batch, name: str, dataset: str) -> list[str]:
         raise InputError(
             f"No item of the dataset '{dataset}' has '{name}'. Check its spelling, or record it "
             f"with `ledger append items FILE --dataset {quote(dataset)}`: the extra columns of a "
-            "results file belong to its results."
+            f"results file belong to its results. {if_mapped(name)}"
         )
     return column
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from itertools import compress
 from typing import Any
 
-from evalledger.errors import InputError, listed
+from evalledger.errors import InputError, if_mapped, listed
 from evalledger.events.batch import Batch
 from evalledger.events.encoding import as_text
 from evalledger.events.items import Item
@@ -89,7 +89,10 @@ def _by_attribute(state: State, dataset: str, name: str, value: str) -> list[str
     column = text_column(with_groups(rows) if name == "group" else rows, name)
     if column is None:
         known = listed(field_names(state, dataset), 30)
-        raise InputError(f"No item of '{dataset}' has an attribute '{name}'. They have {known}.")
+        raise InputError(
+            f"No item of '{dataset}' has an attribute '{name}'. They have {known}. "
+            + if_mapped(name)
+        )
     equal = {each for each in set(column) if plain(each) == plain(value)}
     return list(compress(rows["item"], map(equal.__contains__, column)))
 
