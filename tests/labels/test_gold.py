@@ -160,6 +160,16 @@ def test_frozen_files_have_a_fixed_layout(disputed):
     assert sha256((folder / "manifest.json").read_bytes()).hexdigest()[:16] == "01518aa683c8203e"
 
 
+@pytest.mark.parametrize(
+    ("out", "cause"), [("taken", "is a file"), ("store/x", "inside the store")]
+)
+def test_a_folder_that_cannot_take_the_files_is_refused_before_the_freeze(disputed, out, cause):
+    Path("taken").touch()
+    with pytest.raises(InputError, match=cause):
+        disputed.gold(freeze=True, out=out)
+    assert disputed.gold().ref is None
+
+
 def test_a_retracted_item_leaves_gold_and_agreement(disputed):
     (row,) = disputed.sql("select id from items where item = 'i1'").rows
     disputed.retract(row["id"], reason="a duplicate")

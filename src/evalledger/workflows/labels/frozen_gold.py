@@ -19,7 +19,7 @@ from evalledger.state.versions import GOLDS, Frozen
 from evalledger.state.workspace import Workspace, operation
 from evalledger.workflows.labels.gold import Gold, gold_labels
 from evalledger.workflows.labels.gold_summary import LAYOUT, GoldSummary, summarise
-from evalledger.writers.outputs import json_bytes, write_outputs
+from evalledger.writers.outputs import check_folder, json_bytes, write_outputs
 
 
 @operation
@@ -42,6 +42,8 @@ def gold(
         raise InputError("--supersede settles frozen versions, so it goes with --freeze.")
     if freeze and at is not None:
         raise InputError("The past cannot be frozen. `ledger reproduce` rebuilds a past freeze.")
+    if out:
+        check_folder(Path(out), ledger.store)
     if freeze:
         return _freeze(ledger, dataset, rubric, components, Path(out) if out else None, supersede)
     found, summary = _current(ledger.state(at), dataset, rubric, components)
