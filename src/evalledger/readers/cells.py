@@ -8,13 +8,13 @@ from decimal import Decimal
 from types import NoneType
 from typing import Any
 
+from evalledger.events.encoding import compact_json
 from evalledger.events.held import series_of
 from evalledger.readers.contract import FieldType
 from evalledger.readers.values import (
     BadJson,
     BadValue,
     as_text,
-    canonical_json,
     check_depth,
     decode_json,
 )
@@ -175,7 +175,7 @@ def _json(cell: Any) -> str | None:
         except BadJson:
             return str(cell)
         check_depth([cell])
-    return canonical_json(cell)
+    return compact_json(cell)
 
 
 _READERS: dict[FieldType, Callable[[Any], Any]] = {

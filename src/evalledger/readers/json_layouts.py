@@ -25,6 +25,7 @@ from evalledger.readers.formats.records import (
 )
 from evalledger.readers.logs import inspect_ai, label_studio, lm_eval, promptfoo, tau_bench
 from evalledger.readers.logs.common import Numbered
+from evalledger.readers.logs.lm_eval_results import is_summary
 from evalledger.readers.streams import open_text
 from evalledger.readers.table import Batches, TableReading
 
@@ -91,8 +92,11 @@ def _whole(data: bytes, reading: TableReading) -> Batches:
     if wanted not in _PLAIN and not reading.options.rows:
         if wanted == "inspect" or inspect_ai.is_log(document):
             return log_batches(inspect_ai.read_json(document, reading), reading)
-        if lm_eval.is_summary(document):
-            return log_batches(lm_eval.read_summary(document, reading), reading)
+        if is_summary(document):  # one with samples beside it was replaced by them before this
+            raise reading.error(
+                "it holds only a run's totals, and no samples file of that run is beside it. "
+                "Run the harness with --log_samples, and append the samples_*.jsonl that it writes."
+            )
         if any(recognises(document) for recognises, _ in LOGS.values()):
             return record_batches(paged([(1, document)]), reading)
         if promptfoo.is_output(document):

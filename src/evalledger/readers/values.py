@@ -13,14 +13,12 @@ from uuid import UUID
 
 import msgspec
 
-from evalledger.events.encoding import PACKABLE_INTEGERS
+from evalledger.events.encoding import PACKABLE_INTEGERS, compact_json
 from evalledger.readers.limits import MAX_DEPTH
 
 T = TypeVar("T")
 
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} levels deep, which is the limit"
-
-_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class BadValue(ValueError):
@@ -171,14 +169,13 @@ def check_depth(values: Iterable[Any]) -> None:
     raise BadValue(TOO_DEEP)
 
 
-def canonical_json(value: Any) -> str:
-    return _encode_sorted(value).decode()
-
-
 def as_text(value: Any) -> str:
-    """The text that a table would hold for a JSON value. 1 and 1.0 are one number, so one text."""
+    """The text that a table would hold for a JSON value. 1 and 1.0 are one number, so one text.
+
+    `events.encoding.as_text` keeps them apart. Stored ids rest on this, and fingerprints on that.
+    """
     if type(value) is str:
         return value
     if type(value) is float:
         return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
-    return canonical_json(value)
+    return compact_json(value)

@@ -37,7 +37,6 @@ from evalledger.readers.logs.lm_eval_results import (
     shown,
     task_of,
 )
-from evalledger.readers.logs.lm_eval_results import is_summary as is_summary
 from evalledger.readers.table import TableReading
 
 _MEANS = ("mean", "nanmean")
@@ -52,14 +51,6 @@ def samples_in(document: Record) -> list[Any] | None:
     """The samples of the single JSON file that older lmms-eval releases write."""
     samples = document.get("logs")
     return samples if isinstance(samples, list) and "model_configs" in document else None
-
-
-def read_summary(document: Record, reading: TableReading) -> Numbered:
-    """A results file that has samples files beside it was replaced by them before it came here."""
-    raise reading.error(
-        "it holds only a run's totals, and no samples file of that run is beside it. "
-        "Run the harness with --log_samples, and append the samples_*.jsonl that it writes."
-    )
 
 
 def read_samples(records: Numbered, reading: TableReading) -> Numbered:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalledger.events.base import LONGEST_NAME
-from evalledger.readers.values import canonical_json
+from evalledger.events.encoding import compact_json
 from evalledger.redaction import is_secret, redact
 
 _STEP = re.compile(r"(?i)(?<![a-z])(?:step|checkpoint|ckpt|iter)[-_=]?(\d{1,15})(?![\da-z])")
@@ -45,6 +45,6 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
         elif isinstance(value, int | float):
             yield name, value
         elif isinstance(value, str) or not any(isinstance(each, dict) for each in value):
-            text = value if isinstance(value, str) else canonical_json(value)
+            text = value if isinstance(value, str) else compact_json(value)
             if len(text) <= LONGEST_NAME:
                 yield name, _LOGIN.sub("", redact(text))

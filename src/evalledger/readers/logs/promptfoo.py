@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from evalledger.events.encoding import digest
+from evalledger.events.encoding import compact_json, digest
 from evalledger.readers.formats.records import Record, checked_page, numbered
 from evalledger.readers.hints import EXPENSE, TALLY, FileTotal, Hints
 from evalledger.readers.logs.common import (
@@ -23,7 +23,7 @@ from evalledger.readers.logs.promptfoo_shapes import (
 )
 from evalledger.readers.matching import fields_among
 from evalledger.readers.table import TableReading
-from evalledger.readers.values import as_text, canonical_json
+from evalledger.readers.values import as_text
 
 _ERROR = 2
 """The `failureReason` of a call that broke. An assertion that fails is 1, and sets `error` too."""
@@ -153,9 +153,7 @@ def _broke(result: PromptfooResult) -> bool:
 def _content_hash(result: PromptfooResult) -> str:
     content = [result.test_case.description, result.given, result.test_case.assertions]
     return (
-        "t" + digest(canonical_json(content).encode())[:12]
-        if any(content)
-        else str(result.test_idx)
+        "t" + digest(compact_json(content).encode())[:12] if any(content) else str(result.test_idx)
     )
 
 
