@@ -77,7 +77,7 @@ def _judge(
         )
         for each in labelled.values()
     ]
-    matters = {"group", "excluded", "@excluded"}.__contains__
+    matters = {"group", "excluded"}.__contains__
     watches.append(
         Watch(Item, (dataset,), f"items of {dataset}", matters, items, with_its_first_label)
     )

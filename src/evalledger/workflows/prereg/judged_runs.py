@@ -112,13 +112,13 @@ def _watch(
     scored = figure.metric in OF_THE_SCORE
     read = {"score", "prediction"} if scored else {f"@{figure.metric}".casefold()}
     of_results = {*read, "stop_reason", *sliced, *(name.casefold() for name in figure.attributes)}
-    of_items = {"group", "excluded", "@excluded", *sliced, *["answer"] * scored}
+    of_items = {"group", "excluded", *sliced, *["answer"] * scored}
     attempts, *others = (_Attempts(line, name) for name in bringing)
 
     def is_data(seq: int, item: str, column: str) -> bool:
         unread = column == "answer" and not settings.match
         brought = any(each.first.get(item) == seq for each in (attempts, *others))
-        return unread or (brought and "excluded" not in column)
+        return unread or (brought and column != "excluded")
 
     def items() -> Set[str]:
         return {*planned_items(state, settings), *attempts.first} if pool is None else pool
