@@ -77,11 +77,11 @@ class Visit:
     def all(self, name: str) -> tuple[str, ...]:
         return tuple(filter(None, self._given.getlist(name)))
 
-    def number(self, name: str, default: int = 0) -> int:
+    def number(self, name: str) -> int:
         text = self.text(name)
         if text and not (text.isdecimal() and len(text) < 10):
             raise InputError(f"'{name}' is '{text:.40}', and must be a whole number.")
-        return int(text or default)
+        return int(text or 0)
 
     def url(self, page: str = "", /, **query: Values) -> str:
         given = {name: self.get(name) for name in _CARRIED} | query

@@ -1,6 +1,6 @@
 """The coefficients of one set of ratings, each with its interval or the reason it has none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from evalledger.compute.agreement.ratings import Ratings
 from evalledger.compute.estimate import Estimate
 from evalledger.compute.resampling import Resampling
 
-STATISTICS = ("agreement", "kappa", "fleiss", "alpha", "ac1")
 CONTINUOUS_FROM = 256
 """So many different values, on an ordered level with no declared scale, are not categories."""
 
@@ -65,7 +64,8 @@ def alpha(ratings: Ratings, level: str, resampling: Resampling | None = None) ->
 
 def measure(ratings: Ratings, level: str, weights: str | None, resampling: Resampling) -> Figures:
     ratings.scale.check(level, weights)
-    names = [*STATISTICS, "kappa_unweighted"] if weights else STATISTICS
+    names = [each.name for each in fields(Figures) if each.type is Estimate]
+    names += ["kappa_unweighted"] * bool(weights)
     sizes = np.bincount(ratings.group_of_item[ratings.compared])
     estimates = dict.fromkeys(names, Estimate.undefined(_NOTHING_COMPARED))
     if sizes.any():

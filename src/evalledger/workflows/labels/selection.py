@@ -51,7 +51,7 @@ class ChosenRatings:
             dataset=self.source.dataset,
             rubric=self.source.rubric,
             annotators=tuple(sorted(set(params.annotators))),
-            level=params.level or terms.level,
+            level=self.level,
             scale=scale or (tuple(terms.labels) if terms.labels else None),
         )
         self._coded = coded_ratings(

@@ -17,6 +17,7 @@ from evalledger.store.erasures import (
 )
 from evalledger.store.format import FORMAT_FILE, format_bytes, is_intact
 from evalledger.workflows.sharing.copies import Copy
+from evalledger.workflows.sharing.holdings import hash_in
 
 
 class KnownErasures:
@@ -43,7 +44,7 @@ class KnownErasures:
 
     def sound(self, name: str) -> bytes | None:
         data = self.copy.read(name)
-        return data if data and digest(data) == name.partition("/")[2].partition(".")[0] else None
+        return data if data and digest(data) == hash_in(name) else None
 
     def learn(self, source: "KnownErasures") -> list[str]:
         """Take the source's records, each after its stand-ins. Returns the files that it mended."""

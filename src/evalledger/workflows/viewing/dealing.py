@@ -1,23 +1,21 @@
 """Opening a queue: who labels which items, and in what order."""
 
 import secrets
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from heapq import nsmallest
-from itertools import compress
 
 from evalledger.compute.shuffle import shuffled, shuffled_order
 from evalledger.errors import InputError, listed
 from evalledger.events.annotations import Annotation, Annotator
 from evalledger.events.base import LONGEST_NAME
-from evalledger.events.items import Item
 from evalledger.events.rubrics import Rubric
 from evalledger.state.annotations import annotator_names, identities
+from evalledger.state.items import excluded_items
 from evalledger.state.snapshot import State
 from evalledger.state.workspace import Workspace
-from evalledger.workflows.labels.spelling import lookalikes
+from evalledger.workflows.labels.spelling import composed, lookalikes
 from evalledger.workflows.viewing.queue_files import Queue, QueueFiles
 
 MOST_ITEMS = 100_000
@@ -43,9 +41,8 @@ def open_queue(
 ) -> Queue:
     """Deal the items out. Labels that are in the batch already count towards `per_item`."""
     state = ledger.state()
-    names = [unicodedata.normalize("NFC", name) for name in terms.annotators]
-    rows = state.read(Item, terms.dataset, columns=["excluded"])
-    excluded = set(compress(rows["item"], rows["excluded"]))
+    names = [composed(name) for name in terms.annotators]
+    excluded = excluded_items(state, terms.dataset)
     items = [item for item in items if item not in excluded]
     _check(state, terms, names, len(items))
     chosen = shuffled(items, seed=0, purpose=f"queue {terms.batch}")[: terms.sample]
