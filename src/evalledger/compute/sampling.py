@@ -1,6 +1,7 @@
 """Drawing a random sample of items, and telling when a sample was not drawn that way."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 from blake3 import blake3
@@ -11,6 +12,13 @@ from evalledger.compute.scores.trials import Flags
 
 FALSE_ALARMS = 0.01
 """At most this share of truly random samples is doubted."""
+_COINCIDENCE = 1e-6
+"""At most this share of samples that were drawn some other way is taken for a part of ours."""
+
+
+def _lots(seed: int) -> Callable[[str], bytes]:
+    key = blake3(str(seed).encode(), derive_key_context="evalledger sample").digest()
+    return lambda item: blake3(item.encode(), key=key).digest()
 
 
 def in_drawn_order(ids: Iterable[str], seed: int) -> list[str]:
@@ -18,8 +26,16 @@ def in_drawn_order(ids: Iterable[str], seed: int) -> list[str]:
 
     Each id sorts on its own hash, so the part of a sample that lies in a pool is that pool's.
     """
-    key = blake3(str(seed).encode(), derive_key_context="evalledger sample").digest()
-    return sorted(ids, key=lambda item: blake3(item.encode(), key=key).digest())
+    return sorted(ids, key=_lots(seed))
+
+
+def draw_behind(ids: Sequence[str], sampled: Flags, seed: int) -> Flags | None:
+    """The draw that the sample is, or is what is left of. None if it was chosen some other way."""
+    lot = _lots(seed)
+    last = max(map(lot, compress(ids, sampled.tolist())))
+    drawn = np.array([lot(item) <= last for item in ids])
+    by_chance = drawn.mean() ** sampled.sum()
+    return drawn if by_chance < _COINCIDENCE or np.array_equal(drawn, sampled) else None
 
 
 def in_counting_order(ids: Sequence[str]) -> list[int]:

@@ -10,10 +10,10 @@ from evalledger.compute.correction import FEWEST_GROUPS, powered_mean
 from evalledger.compute.estimate import Estimate, Interval
 from evalledger.compute.resampling import Resampling
 from evalledger.compute.resampling.draws import Floats
-from evalledger.compute.sampling import in_counting_order, in_drawn_order, lopsided_in
+from evalledger.compute.sampling import draw_behind, in_counting_order, lopsided_in
 from evalledger.compute.scores.trials import Flags, Trials, spanning
 from evalledger.derived.reading import Reading
-from evalledger.errors import InputError
+from evalledger.errors import InputError, listed
 from evalledger.workflows.scores.reading import caution, shown
 from evalledger.workflows.scores.sheet import Sheet
 
@@ -50,6 +50,16 @@ def corrected_score(
             f"'{trusted_run}' has scored none of these items of '{judge.name}'. Draw a sample with "
             f"`{_draw(judge)}`, and append its scores as that run."
         )
+    sampled = _items_with(sheet, asked)
+    drawn = sampled if sampled.all() else draw_behind(judge.ids, sampled, resampling.seed)
+    if drawn is not None and (skipped := drawn & ~sampled).any():
+        # Which rows get deleted or passed over can depend on the very score that they would get.
+        asked, sampled = asked | sheet.each_trial(skipped), drawn
+        reading.warnings.append(
+            f"'{trusted_run}' lacks {skipped.sum():,} item(s) of the sample that was drawn: "
+            f"{listed(list(compress(judge.ids, skipped.tolist())))}. They count as missing until "
+            "their scores are appended."
+        )
     guesses = judge.item_means(judge.values(metric))
     groups = sheet.groups[:: len(sheet.repetitions)]
 
@@ -64,8 +74,7 @@ def corrected_score(
     ci, missing = found.ci, int(np.count_nonzero(asked & trials.missing))
     if missing:
         ci = spanning(estimate(trials.lowest())[0], estimate(trials.highest())[0])
-    sampled = _items_with(sheet, asked)
-    doubts = _doubts(reading, judge, guesses, sampled, resampling.seed)
+    doubts = _doubts(reading, judge, guesses, sampled) if drawn is None else []
     if doubts:
         reading.warnings.append(
             f"The items that '{trusted_run}' scored do not look like a random sample: they differ "
@@ -124,12 +133,8 @@ def _asked(sheet: Sheet, trials: Trials) -> Flags:
     return ~sheet.unattempted
 
 
-def _doubts(
-    reading: Reading, judge: Sheet, guesses: Floats, sampled: Flags, seed: int
-) -> list[str]:
-    """What sets the sample apart. Nothing does if it is the one that `export` draws."""
-    if sampled.all():
-        return []
+def _doubts(reading: Reading, judge: Sheet, guesses: Floats, sampled: Flags) -> list[str]:
+    """What sets the sample apart."""
     ids, width = judge.ids, len(judge.repetitions)
     traits = {
         "the judge's scores": np.where(
@@ -143,5 +148,4 @@ def _doubts(
     if types := judge.column("type"):
         reading.note(types)
         traits["their types"] = 1.0 * types.codes[::width]
-    doubts, sample = lopsided_in(traits, sampled, groups), set(compress(ids, sampled.tolist()))
-    return [] if doubts and sample == set(in_drawn_order(ids, seed)[: len(sample)]) else doubts
+    return lopsided_in(traits, sampled, groups)
