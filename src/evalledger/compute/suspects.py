@@ -28,6 +28,13 @@ class ItemDoubts:
     """Each run's. Their sizes sum to 1."""
 
 
+def standing(scores: Floats) -> Floats:
+    """For scores with no range: the share of them that each exceeds, a tie counting half."""
+    known = np.sort(scores[~np.isnan(scores)])
+    below = np.searchsorted(known, scores, "left") + np.searchsorted(known, scores, "right")
+    return np.where(np.isnan(scores), np.nan, below / (2 * len(known)))
+
+
 def weigh_items(credit: Floats, votes: Sequence[Integers] = ()) -> ItemDoubts:
     """`credit` is runs × items of scores from 0 to 1. NaN says nothing, and gets its run's mean.
 

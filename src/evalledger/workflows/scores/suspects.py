@@ -8,7 +8,7 @@ import numpy as np
 
 from evalledger.compute.resampling.draws import Floats
 from evalledger.compute.sampling import in_counting_order
-from evalledger.compute.suspects import NO_VOTE, weigh_items
+from evalledger.compute.suspects import NO_VOTE, standing, weigh_items
 from evalledger.derived.derivation import POSITIONAL, Derivation
 from evalledger.derived.figure import NOT_STORED, Figure
 from evalledger.derived.reading import Reading
@@ -168,7 +168,7 @@ def _credit(sheet: Sheet) -> Floats:
     """The scores, from 0 at worst to 1 at best."""
     trials = sheet.trials()
     if not trials.bounded:
-        return sheet.values("pass_rate")
+        return standing(-trials.scores if trials.better == "lower" else trials.scores)
     low, high = trials.limits[:: -1 if trials.better == "lower" else 1]
     return (trials.scores - low) / (high - low)
 
