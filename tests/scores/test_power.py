@@ -74,6 +74,9 @@ def test_five_groups_can_detect_nothing(cli):
         ("--difference 0.1 --group-size 3", "--icc"),
         ("--difference 0.1 --span 9", "--span goes with --sd"),
         ("--difference 0.1 --record", "Leave out --record"),
+        ("--difference 0.1 --icc 0.5", "Give --group-size"),
+        ("--difference 0.1 --baseline pilot --rate 0.9", "Leave out --rate"),
+        ("--fix-rate 0.3 --sd 0.2", "does not depend on"),
         ("--difference 0.1 --power 80", "--power is 80"),
     ],
 )

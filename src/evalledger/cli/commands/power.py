@@ -46,7 +46,9 @@ def _show(result: "Power") -> Iterator[str]:
         )
 
 
-@command("Scores", show=_show, example="ledger power --difference 0.05 --baseline pilot")
+@command(
+    "Scores", show=_show, example="ledger power --difference 0.05 --baseline pilot", looks=True
+)
 def power(
     ledger: Ledger,
     difference: Annotated[Number, Option(help="Find the groups that this gain needs.")] = None,

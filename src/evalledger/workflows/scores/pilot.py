@@ -105,11 +105,12 @@ def measured_pilot(
             "--discordance or --sd in its place."
         )
     run = runs[-1].scored()
-    mean, (worst, best) = run.average(), run.limits[:: -1 if run.better == "lower" else 1]
+    mean, (low, high) = run.average(), run.limits
+    worst, best = (high, low) if run.better == "lower" else (low, high)
     if not -abs(worst - mean) - 1e-9 <= gain <= abs(best - mean) + 1e-9:
         raise InputError(  # A refusal records no look, so it quotes no mean.
             f"A gain of {gain:g} is impossible: it would take '{baseline}' off its scale of "
-            f"{worst:g} to {best:g}. On a scale of 0 to 1, write five points as 0.05."
+            f"{low:g} to {high:g}. On a scale of 0 to 1, write five points as 0.05."
         )
     noise = model.measure_noise(values, run, pass_fail=all(map(is_pass_fail, runs)))
     wrong = (

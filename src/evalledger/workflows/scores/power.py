@@ -105,6 +105,12 @@ def power(
         raise InputError("Stated rates read nothing from the store. Leave out --record.")
     if sum(given is not None for given in (baseline, discordance, sd)) > 1:
         raise InputError("Give one source of noise: a pilot --baseline, --discordance or --sd.")
+    if baseline and rate is not None:
+        raise InputError("A pilot --baseline has its own pass rate. Leave out --rate.")
+    if icc is not None and not (group_size or split or baseline):
+        raise InputError("--icc is about items in one group. Give --group-size too.")
+    if (discordance or sd) and fix_rate and not (difference or groups or split):
+        raise InputError("--fix-rate does not depend on --discordance or --sd. Leave that out.")
     if not (difference or fix_rate or groups or split or baseline):
         raise InputError(
             "Say what to work out: --difference for the groups needed, --fix-rate for the wrong "
