@@ -8,7 +8,7 @@ from evalledger.errors import listed
 from evalledger.events.encoding import as_text
 from evalledger.report.page import Curves, Exhibit, Link, Mark, PageTable, TableCell, Tile, to
 from evalledger.report.provenance import cautions, commands, provenance, standing
-from evalledger.report.scores import BAND, in_pool, mark_of, why_undefined
+from evalledger.report.scores import BAND, in_pool, mark_of, over_plan, why_undefined
 from evalledger.report.tiles import MOST_COLUMNS, MOST_ROWS, heat_map
 from evalledger.report.wording import counted, estimate, excerpt, number, on_pool
 from evalledger.workflows.report.figures import ShownFigure
@@ -25,7 +25,9 @@ def _ranks(row: Mapping[str, Any]) -> str:
 
 
 def _trials(row: Mapping[str, Any]) -> str:
-    return f"{row['missing']:,} of {row['planned']:,} missing" if row["missing"] else ""
+    if not row["missing"]:
+        return ""
+    return f"{row['missing']:,} of {row['planned']:,} missing{over_plan(row)}"
 
 
 def ranking(
@@ -72,7 +74,13 @@ def ranking(
 
 def _by_category(figure: ShownFigure, folded: bool) -> list[PageTable]:
     """The leading runs across, so that a row shows who is best at one kind of item."""
-    parts = figure.result["by"][:MOST_ROWS]
+    attributes = dict.fromkeys(part["attribute"] for part in figure.result["by"])
+    return [replace(_means_by(figure, attribute), folded=folded) for attribute in attributes]
+
+
+def _means_by(figure: ShownFigure, attribute: str) -> PageTable:
+    every = [part for part in figure.result["by"] if part["attribute"] == attribute]
+    parts = every[:MOST_ROWS]
     runs = [row["run"] for row in figure.result["runs"][:MOST_COLUMNS]]
 
     means = [row["mean"] for part in parts for row in part["runs"] if row["mean"] is not None]
@@ -94,15 +102,10 @@ def _by_category(figure: ShownFigure, folded: bool) -> list[PageTable]:
             for run in runs
         ]
 
-    if not parts:
-        return []
     names = [part["value"] or "(blank)" for part in parts]
-    attribute = parts[0]["attribute"]
-    cut = len(runs) < len(figure.result["runs"]) or len(parts) < len(figure.result["by"])
+    cut = len(runs) < len(figure.result["runs"]) or len(parts) < len(every)
     caption = f"Means by {attribute}" + f" (the first {len(runs)} runs, {len(parts)} rows)" * cut
-    return [
-        replace(heat_map(attribute, names, runs, map(tiles, parts)), caption=caption, folded=folded)
-    ]
+    return replace(heat_map(attribute, names, runs, map(tiles, parts)), caption=caption)
 
 
 def run_list(found: RunList, line: str, part: slice = slice(None)) -> Exhibit:
@@ -154,7 +157,9 @@ def _curves(runs: Sequence[ListedRun], by: str, varied: Sequence[str]) -> Curves
 
 
 def suspects(figure: ShownFigure, pin: str | None, most: int | None = None) -> Exhibit:
+    """`most` is for the report. That gets passed on, so it lists no held-out item's answer."""
     found, asked = figure.result, {"dataset": figure.result["dataset"]}
+    secret = most is not None and figure.looks > 0
     rows: list[list[TableCell]] = [
         [
             Link(each["item"], to("suspects", **asked, item=each["item"])),
@@ -163,12 +168,14 @@ def suspects(figure: ShownFigure, pin: str | None, most: int | None = None) -> E
             *(excerpt(each[name], 40) for name in ("answer", "suggested")),
             ", ".join(f"{excerpt(text, 20)} ({n})" for text, n in each["votes"].items()),
         ]
-        for each in found["items"][:most]
+        for each in found["items"][: 0 if secret else most]
     ]
     header = ["Item", "Runs that pass", "Suspicion", "Answer", "Suggested", "Other answers"]
     width = len(header) if found["with_predictions"] else 3
     notes = [f"These are the first {len(rows)}."] * (len(rows) < len(found["items"]))
-    if not found["with_predictions"]:
+    if secret:
+        notes = ["The items are left out, as some may be held out. Name a --pool to show them."]
+    elif not found["with_predictions"]:
         notes.append("With scores alone, a hard item can look like one with a wrong answer.")
     return Exhibit(
         f"Suspect answers in {found['dataset']}{on_pool(found)}",
@@ -176,7 +183,7 @@ def suspects(figure: ShownFigure, pin: str | None, most: int | None = None) -> E
         f"{found['all_pass']:,} and fail {found['all_fail']:,}. Suspicion runs from -1 to 1, and "
         "is no probability.",
         commands(figure, pin),
-        [PageTable(header[:width], [row[:width] for row in rows])],
+        [PageTable(header[:width], [row[:width] for row in rows])] * (not secret),
         badges=standing(figure),
         cautions=cautions(figure),
         notes=[*notes, provenance(figure)],

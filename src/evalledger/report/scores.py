@@ -5,11 +5,12 @@ from typing import Any
 
 from evalledger.report.page import Address, Exhibit, Link, Mark, PageTable, TableCell, to
 from evalledger.report.provenance import cautions, commands, provenance, standing
-from evalledger.report.wording import estimate, number, on_pool, percentile, span
+from evalledger.report.wording import counted, estimate, number, on_pool, percentile, span
 from evalledger.workflows.report.figures import ShownFigure
 
 Mean = Mapping[str, Any]
-"""It has `mean`, `ci`, `planned` and `missing`, and perhaps `ci_reason` and `bounds`."""
+"""It has `mean`, `ci`, `planned` and `missing`, and perhaps `ci_reason`, `bounds` and
+`planned_ci`."""
 BAND = "A band shows how far missing trials could move a mean."
 
 
@@ -21,6 +22,12 @@ def in_pool(figure: ShownFigure) -> dict[str, str]:
 
 def mark_of(row: Mean) -> Mark:
     return Mark(row["mean"], row["ci"], row.get("bounds") if row["missing"] else None)
+
+
+def over_plan(row: Mean) -> str:
+    """With trials missing, a mean's own interval is only that of the worst case."""
+    ends = row.get("planned_ci") if row["missing"] else None
+    return f", over the plan {span(ends)}" if ends else ""
 
 
 def why_undefined(rows: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -40,9 +47,10 @@ def _means(
             lost = items and items.page == "items" and row["missing"]
             gaps = to("items", **items.query, outcome="missing") if items and lost else None
             found += [Link(row["missing"], gaps), span(mark_of(row).bounds)]
+            found.append(span(row.get("planned_ci") if row["missing"] else None))
         return found
 
-    header = [heading, "", "Mean", "Trials", *["Missing", "Bounds"] * missing]
+    header = [heading, "", "Mean", "Trials", *["Missing", "Bounds", "Over plan"] * missing]
     lines = [overall] if overall is not None and len(rows) > 1 else []
     return PageTable(header, [cells(*each) for each in rows], lines=lines)
 
@@ -53,9 +61,9 @@ def _others(found: Mapping[str, Any]) -> PageTable:
         del named["Accuracy"]
     if corrected := found.get("corrected"):
         named[f"Mean, corrected with {corrected['trusted']}"] = corrected
-        named[f"{corrected['trusted']} alone, on {corrected['sampled']:,} items"] = corrected[
-            "alone"
-        ]
+        sample = f"{corrected['trusted']} alone, on {counted(corrected['sampled'], 'item')}"
+        gaps = f", {counted(corrected['missing'], 'trial')} missing" * bool(corrected["missing"])
+        named[sample + gaps] = corrected["alone"]
     named |= {percentile(each["percent"]): each for each in found.get("percentiles", ())}
     named |= {f"pass@{each['k']}": each for each in found["pass_at_k"]}
     named |= {f"pass^{each['k']}": each for each in found["pass_hat_k"]}
@@ -93,6 +101,7 @@ def score(figure: ShownFigure, pin: str | None) -> Exhibit:
         cautions=cautions(figure),
         notes=[*logged, *excluded(found), *why_undefined([r[1] for r in rows]), provenance(figure)],
         answer=estimate(found["mean"], found["ci"])
+        + over_plan(found)
         + (f", corrected {estimate(fixed['value'], fixed['ci'])}" if fixed else ""),
         to=to("run", name=run),
     )

@@ -42,7 +42,7 @@ def _show_table(title: str, ranks: "RankTable") -> Iterator[str]:
     yield f"{title}: {ranks.items:,} items, {ranks.groups:,} groups."
     rows = {run.run: row for row, run in enumerate(ranks.runs, 1)}
     header = ["#", "run", "mean", "interval", "possible ranks", "not told from #"]
-    header += ["missing", "bounds"] * any(run.missing for run in ranks.runs)
+    header += ["missing", "over plan"] * any(run.missing for run in ranks.runs)
     yield from table(
         header,
         (
@@ -54,11 +54,13 @@ def _show_table(title: str, ranks: "RankTable") -> Iterator[str]:
                 _range(*run.rank_interval),
                 _ranges([rows[other] for other in run.tied_with]),
                 run.missing or None,
-                span(run.bounds) if run.missing else "",
+                span(run.planned_ci) if run.missing else "",
             ][: len(header)]
             for run in ranks.runs
         ),
     )
+    for reason in dict.fromkeys(run.ci_reason for run in ranks.runs if run.ci_reason):
+        yield f"Where there is no interval, {reason}."
     yield f"{ranks.separated:,} of {ranks.pairs:,} pairs can be told apart."
 
 

@@ -100,7 +100,8 @@ def corrected_score(
 
 
 def _draw(judge: Sheet) -> str:
-    return f"ledger export items --dataset {shlex.quote(judge.run.dataset)} --sample 100"
+    size = min(100, (len(judge.roster) + 1) // 2)
+    return f"ledger export items --dataset {shlex.quote(judge.run.dataset)} --sample {size}"
 
 
 def _trusted_sheet(reading: Reading, judge: Sheet, run: str, metric: str) -> Sheet:

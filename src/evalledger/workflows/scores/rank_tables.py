@@ -39,6 +39,8 @@ class RankedRun:
     missing: int
     bounds: Interval | None
     """The lowest and highest mean that missing trials allow. None if nothing bounds it."""
+    planned_ci: Interval | None
+    """The interval that holds whatever the missing trials would have scored."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +119,7 @@ def _table(
             planned=len(runs[at]),
             missing=int(np.count_nonzero(runs[at].missing)),
             bounds=runs[at].bounds() if runs[at].bounded or ranks[at] else None,
+            planned_ci=means[at].ci if runs[at].complete else runs[at].planned_ci(resampling),
         )
         for place, at in enumerate(best_first)
     ]

@@ -163,6 +163,8 @@ def compute(reading: Reading, params: ScoreParams) -> Score:
     corrected = None
     if params.correct_with is not None:
         corrected = corrected_score(reading, sheet, params.correct_with, metric, resampling)
+        if by:
+            reading.warnings.append("Only the overall mean is corrected, not those of --by.")
     return Score(
         **how_made(reading, params),
         **vars(passing.passing_of(reading, sheet, metric, trials, known, resampling)),
