@@ -45,7 +45,8 @@ def derive(
     if record is None:
         record = at is None and derivation.decides(params) and _writable(ledger)
     kept = (record or looks.is_look) and ledger.held_out == "record"
-    subject = f"{derivation.command.capitalize()} {derivation.subject(params)}"
+    resolved = derivation.params_of(made.analysis) if kept and reading.pinned else params
+    subject = f"{derivation.command.capitalize()} {derivation.subject(resolved)}"
     stamp = settle(ledger, looks, subject, made if kept else None)
     if kept and (event := _live(after := ledger.state(), made.figure.fingerprint)):
         stamp |= {"event": event.id, "commit": after.commits_of(event)[0].id}

@@ -151,6 +151,11 @@ def extremes(values: list[Any]) -> list[Any]:
     return values.extremes if isinstance(values, Uniform) else values
 
 
+def distinct(numbers: list[Any]) -> set[Any]:
+    ends = set(extremes(numbers))
+    return set(numbers) if isinstance(numbers, Uniform) and len(ends) > 1 else ends
+
+
 def count_blanks(values: list[Any]) -> int:
     """Comparing text with None takes several times as long as seeing that no cell is false."""
     return 0 if all(extremes(values)) else values.count(None)

@@ -62,6 +62,8 @@ def reconcile(window: Window, offered: Batch, policy: Policy) -> Outcome:
         return Outcome(offered, Batch({}, len(offered)), offered)
     keys = offered.keys(kind.key_fields)
     recorded = window.live.aligned(window.live.keys(kind.key_fields), keys)
+    if recorded is window.live:  # the keys are the same, and more may be known of the offered
+        recorded = recorded.with_columns(offered.select(kind.key_fields).columns)
     outcome = Outcome(offered, recorded)
     tangled, contested = set(among(keys, window.tangled)), set(among(keys, window.contested))
     leads = recorded[kind.key_fields[0]]

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from evalledger.errors import listed
 from evalledger.events.batch import Batch, among
@@ -73,10 +73,12 @@ def _answers_behind(state: State, run: Run, items: Collection[str]) -> dict[Scor
     return found
 
 
-def stale_message(run: str, items: list[str]) -> str:
+def stale_message(runs: Sequence[str], items: Sequence[str]) -> str:
+    run = runs[0] if len(runs) == 1 else "RUN"
     again = shlex.join(["ledger", "append", "results", "FILE", "--run", run, "--supersede"])
+    whose = listed([f"'{name}'" for name in runs])
     return (
-        f"The scores of '{run}' on {len(items):,} item(s) are stale, as they were given before the "
+        f"The scores of {whose} on {len(items):,} item(s) are stale, as they were given before the "
         f"answer was corrected: {listed(items)}. Score those items again and run `{again}`, which "
         "also confirms a score that stays the same; or evaluate afresh under another run's name."
     )

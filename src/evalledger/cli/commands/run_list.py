@@ -55,6 +55,7 @@ def _figures(run: "ListedRun", metric: str) -> dict[str, Any]:
         "excluded": run.excluded or None,
         f"mean {metric}".removesuffix(" score"): number(run.mean),
         "interval": span(run.ci),
+        "over plan": span(run.planned_ci) if run.missing else None,
         "its file gives": own,
     }
 

@@ -58,7 +58,7 @@ def break_down(attribute: str, strata: Strata, resampling: Resampling) -> Breakd
     for value, trials in strata.items():
         mean = trials.mean(resampling)
         counts = len(trials), int(trials.missing.sum()), len(trials.by_group().groups)
-        over_plan = mean.ci if trials.complete else trials.planned_ci(resampling)
+        over_plan = trials.planned_ci(resampling)
         rows.append(
             Stratum(value, *counts, mean.value, mean.ci, mean.ci_reason, trials.bounds(), over_plan)
         )

@@ -132,6 +132,15 @@ class Trials:
         return [part for part, _ in kept], [weight / total for _, weight in kept]
 
     def mean(self, resampling: Resampling) -> Estimate:
+        if resampling not in self._means:
+            self._means[resampling] = self._mean(resampling)
+        return self._means[resampling]
+
+    @cached_property
+    def _means(self) -> dict[Resampling, Estimate]:
+        return {}
+
+    def _mean(self, resampling: Resampling) -> Estimate:
         if self.missing.all():
             return Estimate.undefined(NO_SCORE)
         if self.tasks is not None or resampling.interval != "percentile":

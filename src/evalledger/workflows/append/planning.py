@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from evalledger.errors import InputError, listed
-from evalledger.events.batch import Batch
+from evalledger.events.batch import Batch, distinct
 from evalledger.events.items import Item
 from evalledger.events.results import (
     MOST_REPETITIONS,
@@ -51,7 +51,7 @@ class Planning:
         """Plan the trials of new results, in key order. The append adds the items `created`."""
         if not (fresh := new["item"]):
             return
-        self._seen.update(new["repetition"])
+        self._seen.update(distinct(new["repetition"]))
         self._fresh_rows += len(fresh)
         self._fresh_items += len(set(fresh)) if len(self._seen) > 1 else len(fresh)
         if self.declared is not None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from evalledger.errors import InputError
-from evalledger.events.batch import Batch, count_blanks, extremes, filled
+from evalledger.events.batch import Batch, count_blanks, distinct, filled
 from evalledger.events.items import Item
 from evalledger.events.results import Result, Run
 from evalledger.events.runs import RunParameter, StatedFigure
@@ -212,6 +212,6 @@ def _outcomes(batch: Batch) -> Batch:
 
 
 def _later_attempts(results: Batch) -> int:
-    if len(set(extremes(results["attempt"]))) < 2:
+    if len(distinct(results["attempt"])) < 2:
         return 0
     return len(results) - len(set(results.keys(["item", "repetition"])))

@@ -102,12 +102,12 @@ class TotalCheck:
         ):
             total = replace(total, name=f"{total.name} / 100", value=total.value / 100)
         same = ours is not None and agrees(total.value, ours)
-        why = None if same else self._why(total, sums, planned, ours)
+        why = None if same else self._why(total, sums, planned)
         return StatedFigure(
             run=run.run, metric=total.column, name=total.name, value=total.value, ours=ours, why=why
         )
 
-    def _why(self, total: FileTotal, sums: _Sums, planned: int, ours: float | None) -> str:
+    def _why(self, total: FileTotal, sums: _Sums, planned: int) -> str:
         if total.unlike:
             return total.unlike
         if total.counted not in (None, self._items):

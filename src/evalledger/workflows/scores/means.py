@@ -50,7 +50,7 @@ def aggregated(
     """The mean, its bounds, and its interval over the plan."""
     if aggregate == "micro":
         mean = trials.mean(resampling)
-        return mean, trials.bounds(), mean.ci if trials.complete else trials.planned_ci(resampling)
+        return mean, trials.bounds(), trials.planned_ci(resampling)
     parts, weights = list(strata.values()), [1.0] * len(strata)
     if aggregate == "weighted":
         weights = stratum_weights(attribute, list(strata), given)

@@ -119,7 +119,7 @@ def _table(
             planned=len(runs[at]),
             missing=int(np.count_nonzero(runs[at].missing)),
             bounds=runs[at].bounds() if runs[at].bounded or ranks[at] else None,
-            planned_ci=means[at].ci if runs[at].complete else runs[at].planned_ci(resampling),
+            planned_ci=runs[at].planned_ci(resampling),
         )
         for place, at in enumerate(best_first)
     ]

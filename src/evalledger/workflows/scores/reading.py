@@ -1,6 +1,7 @@
 """Reading a run for a figure: on its own plan or a pool's, saying what that shows."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, filterfalse
 
@@ -121,10 +122,12 @@ def caution(reading: Reading, sheets: Sequence[Sheet]) -> None:
         reading.warnings.append(
             f"{excluded:,} excluded item(s) count for no run, and are left out."
         )
-    for part in (part for sheet in sheets for part in sheet.parts):
-        if np.any(stale := part.stale):
-            message = stale_message(part.name, _having(part, stale))
-            reading.warnings.append(f"{message} Until then they count as missing.")
+    parts, stale = [part for sheet in sheets for part in sheet.parts], defaultdict(list)
+    for part in (part for part in parts if part.stale.any()):
+        stale[tuple(_having(part, part.stale))].append(part.name)
+    for items, runs in stale.items():
+        reading.warnings.append(f"{stale_message(runs, items)} Until then they count as missing.")
+    for part in parts:
         if count := part.rematched():
             reading.warnings.append(
                 f"A newer matcher would score {count:,} trial(s) of '{part.name}' differently. A "

@@ -32,6 +32,8 @@ class RunMean:
     mean: float | None = None
     """As `score` gives it, but without the held-out items unless their pool is named."""
     ci: Interval | None = None
+    planned_ci: Interval | None = None
+    """The interval that holds whatever the missing trials would have scored."""
     reason: str | None = None
     """Why there is no mean."""
     better: Direction | None = None
@@ -94,6 +96,7 @@ def _computed(like: Reading, run: str, asked: Asked, state: State) -> ListedMean
         excluded=sheet.excluded,
         mean=mean.value,
         ci=mean.ci,
+        planned_ci=trials.planned_ci(Resampling()),
         reason=mean.reason,
         better=trials.better,
         logged=files_own_figures(reading, sheet, metric),

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalledger.compute.resampling.draws import Floats, Integers
 from evalledger.compute.scores.trials import Flags, Trials
-from evalledger.errors import InputError, listed
+from evalledger.errors import InputError, if_mapped, listed
 from evalledger.events.batch import Batch
 from evalledger.events.encoding import fingerprint
 from evalledger.events.items import Item
@@ -217,7 +217,7 @@ class Sheet:
         results = next(self.state.scan(Result, self.name), Batch())
         fields = [field for field in ("group", "type", "answer") if any(items[field])]
         known = sorted({*fields, *items.attributes, *results.attributes, "repetition"})
-        mapped = f" After --map group={name}, it is called group." * ("group" in fields)
+        mapped = f" {if_mapped(name)}" * ("group" in fields)
         raise InputError(
             f"Neither the run '{self.name}' nor its items have an attribute '{name}'. "
             f"They have {listed(known, 30)}.{mapped}"

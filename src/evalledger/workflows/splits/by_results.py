@@ -43,7 +43,7 @@ class ByResults(Method):
         """The groups that the selection knows of: those with an item that is not excluded."""
         self.warnings += outcomes.warnings
         if outcomes.stale:
-            self.warnings.append(stale_message(params.run, outcomes.stale))
+            self.warnings.append(stale_message([params.run], outcomes.stale))
 
     def extend(self, state: State, base: Freeze | None, called: str | None = None) -> None:
         super().extend(state, base, called)
@@ -51,7 +51,7 @@ class ByResults(Method):
 
     def refuse_unfit(self) -> None:
         if stale := self.outcomes.stale:
-            raise Refused(stale_message(self.params.run, stale), items=stale[:100])
+            raise Refused(stale_message([self.params.run], stale), items=stale[:100])
         if not (self.outcomes.error_type >= 0).any():
             seen, run = self.outcomes, self.params.run
             cause = f"none of the failures of '{run}' is diagnosed as a defect (tier T2)"
