@@ -96,3 +96,12 @@ def test_a_small_append_does_not_import_polars(ledger):
         "assert 'polars' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_an_item_read_without_its_other_fields_is_still_corrected_by_its_whole_id(ledger):
+    rows = [{"item": f"q{n}", "group": "g", "answer": "A", "text": f"Text {n}"} for n in range(5)]
+    ledger.append("items", rows)
+    ledger.append("items", [{"item": "q2", "group": "h"}], supersede=True)
+    assert ledger.status().conflicts == []
+    found = ledger.sql("select \"group\", answer from items where item = 'q2'")
+    assert [tuple(row.values()) for row in found.rows] == [("h", "A")]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-WINDOW_ROWS = 16_384
+WINDOW_ROWS = 24_576
 BYTES_A_ROW = 256
 """Large rows weigh as several, so that a window of them stays small."""
 

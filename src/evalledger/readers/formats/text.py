@@ -1,5 +1,6 @@
 """Reading text in blocks of whole lines."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -21,10 +22,18 @@ def blocks(text: IO[str], reading: TableReading) -> Iterator[str]:
     # One large read would be copied several times, each time into memory that must be mapped anew.
     reads = iter(partial(text.read, BLOCK_BYTES), "")
     size, many = 0, -(-BULK_BLOCK_BYTES // BLOCK_BYTES)
-    while pieces := list(islice(reads, 1 if size < BULK_BYTES else many)):
+    small = 1 if _bytes_on_disk(text) > BULK_BYTES + BULK_BLOCK_BYTES else BULK_BYTES
+    while pieces := list(islice(reads, 1 if size < small else many)):
         block = "".join([*pieces, read_line(text, reading)])
         size += len(block)
         yield block if block.endswith("\n") else block + "\n"
+
+
+def _bytes_on_disk(text: IO[str]) -> int:
+    try:
+        return os.fstat(text.fileno()).st_size
+    except OSError:  # it is in memory, or in an archive
+        return 0
 
 
 def is_bulk(block: str) -> bool:
