@@ -2,6 +2,7 @@
 
 import random
 import time
+from statistics import median
 
 from harness import Bench, Timing
 
@@ -24,14 +25,14 @@ def corrections(bench: Bench) -> None:
     ledger, draw, count = Ledger.init(bench.folder / "fixed"), random.Random(bench.seed), 1000
     ledger.append("results", rows_of(count, draw), run="a")
     appends, shows = {}, {}
-    for number in range(1, 101):
+    for number in range(1, 102):
         rows = [row | {"score": number % 2} for row in rows_of(count, draw)]
         start = time.perf_counter()
         ledger.append("results", rows, run="a", supersede=True)
         appends[number] = time.perf_counter() - start
         if number in (10, 100):
             shows[number] = bench.call(lambda: ledger.show("q000007", item=True)).seconds
-    tenth, hundredth = (min(appends[n - back] for back in range(2)) for n in (10, 100))
+    tenth, hundredth = (median(appends[n + step] for step in (-1, 0, 1)) for n in (10, 100))
     growth(bench, "append --supersede: 10th and 100th correction", tenth, hundredth, "s", 12)
     growth(bench, "show --item: 10 and 100 corrections", shows[10], shows[100], "s", 12)
 

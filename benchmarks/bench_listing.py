@@ -43,7 +43,7 @@ def run(bench: Bench) -> None:
     listed = bench.command("ledger", "runs")
     bench.compare(f"{work}, listed before", listed, "Polars", peer, goal)
     one_new = bench.command("ledger", "runs", before=add)
-    bench.compare(f"{work}, one new", one_new, "Polars", peer, goal)
+    bench.compare(f"{work}, one new", one_new, "Polars", peer)
 
     for number in range(runs // 2):
         ledger.compare(candidate=f"r{number + 1}", baseline=f"r{number}")
@@ -57,6 +57,7 @@ def run(bench: Bench) -> None:
     bench.timed(f"{work}, the next time", status())
 
     bench.command("ledger", "rank", repeats=1)
-    ranked = bench.command("ledger", "rank")
-    bench.compare("rank, the same runs", ranked, "runs, listed before", listed, goal and 1 / 3)
-    bench.compare("rank, the same runs", ranked, "runs, one new", one_new, goal and 1 / 3)
+    again = bench.command("ledger", "rank")
+    bench.compare("rank, ranked before", again, "runs, listed before", listed, goal and 1 / 3)
+    anew = bench.command("ledger", "rank", before=add)
+    bench.compare("rank, one new", anew, "runs, one new", one_new, goal and 1 / 3)

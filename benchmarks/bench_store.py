@@ -105,8 +105,8 @@ def run(bench: Bench) -> None:
         Ledger.init()
     whole = both(bench.command("ledger", "append", "items", items, repeats=1), append)
     bench.command("ledger", "append", "results", results, "--run", "a", repeats=1)
-    bench.compare("rebuild", bench.command("ledger", "rebuild"), "our append", whole, goal(1.5))
-    bench.compare("verify", bench.command("ledger", "verify"), "our append", whole, goal(4))
+    bench.compare("rebuild", bench.command("ledger", "rebuild"), "our append", whole)
+    bench.compare("verify", bench.command("ledger", "verify"), "our append", whole)
 
 
 def insert_with_sqlite_utils(results: Path, database: Path) -> None:

@@ -133,6 +133,11 @@ def continuous(a, b, noise, zeros=0.0):
     return draw
 
 
+def log_normal(state, groups):
+    logs, noise = state.normal(0, 1, (2, len(groups)))
+    return np.exp(0.8 * logs + 0.6 * noise), np.exp(logs), (0.0, np.inf), np.exp(0.5)
+
+
 EVEN, SKEWED = [-1.7, -0.9, 0.0, 1.0], [-2.3, -1.8, -1.4, -1.0]
 JUDGES = {
     "grades": (graded(EVEN, 0.7), 1),
@@ -147,7 +152,9 @@ JUDGES = {
     "continuous, long tail": (continuous(0.5, 5, 0.1), 1),
     "continuous, 5% unnoticed zeros": (continuous(30, 3, 0.03, 0.05), 1),
     "accurate judge": (continuous(4, 3, 0.02), 1),
-    "accurate judge, 2.5% unnoticed zeros": (continuous(4, 3, 0.02, 0.025), 1),
+    "accurate judge, 3% unnoticed zeros": (continuous(4, 3, 0.02, 0.03), 1),
+    "pass rate 0.5, judge seldom errs": (verdicts(0.5, 0.03, 0.0), 1),
+    "no range, log-normal": (log_normal, 1),
 }
 ITEMS = 1600
 

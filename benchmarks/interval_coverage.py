@@ -1,6 +1,6 @@
 """How often the default intervals cover the truth, and how often tests find what is not there.
 
-    python benchmarks/interval_coverage.py [--datasets N] [WORD]...
+    python benchmarks/interval_coverage.py [--datasets N] [--seed N] [WORD]...
 
 Prints a row for each case whose family or name holds one of the words, and exits 1 if one misses
 its level by more than chance explains. The data is synthetic and seeded. `CR2` is the usual
@@ -26,9 +26,9 @@ FAMILIES = {
 MOST_MISSED = {"covers": 0.06, "errs": 0.055}
 
 
-def simulate(case: Case, datasets: int) -> tuple[list[str], bool]:
+def simulate(case: Case, datasets: int, seed: int) -> tuple[list[str], bool]:
     """The cells of the case's row, and whether it kept its level."""
-    state = np.random.RandomState(zlib.crc32(case.name.encode()))
+    state = np.random.RandomState([seed, zlib.crc32(case.name.encode())])
     outcomes = [case.draw(state) for _ in range(datasets)]
     hits = [one.hit for one in outcomes if one.hit is not None]
     peers = [one.peer for one in outcomes if one.peer is not None]
@@ -50,6 +50,7 @@ def simulate(case: Case, datasets: int) -> tuple[list[str], bool]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("words", nargs="*")
     options = parser.parse_args()
     print("| Case | Result | Undefined | CR2 | Width |\n" + "| --- " * 5 + "|")
@@ -57,7 +58,7 @@ def main() -> int:
     for family, module in FAMILIES.items():
         for case in module.CASES:
             if any(word in f"{family}: {case.name}" for word in options.words or [""]):
-                cells, kept = simulate(case, options.datasets)
+                cells, kept = simulate(case, options.datasets, options.seed)
                 print(f"| {' | '.join(cells)} |{'' if kept else ' MISSED'}", flush=True)
                 failed += not kept
     return int(failed > 0)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtr
 
 from coverage_cases.scores import (
     DEFAULT,
@@ -26,6 +27,13 @@ def of_passes(count, size, rate, icc, state):
 
 def of_grades(count, size, mean, state):
     return beside_cr2(graded(state, grouped(state, count, size), mean), mean)
+
+
+def of_ratings(count, size, centre, state):
+    """Five grades, cut from a normal quality of which a fifth is common to a group."""
+    groups, cuts = grouped(state, count, size), np.array([-1.5, -0.5, 0.5, 1.5]) - centre
+    quality = 0.2**0.5 * state.randn(count)[groups] + 0.8**0.5 * state.randn(len(groups))
+    return beside_cr2(Trials(np.digitize(quality, cuts) / 4, groups), ndtr(-cuts).mean())
 
 
 def of_rare_zeros(count, size, share, state):
@@ -90,9 +98,13 @@ CASES = [
     *_cases(of_passes, "rate {}, ICC {}", PASSES),
     *_cases(of_grades, "graded, mean {}", [(*s, mean) for s in SHAPES for mean in (0.1, 0.6)]),
     *_cases(
+        of_ratings, "five grades, centred at {}", [(*s, at) for s in SHAPES for at in (0, 1.5)]
+    ),
+    *_cases(
         of_rare_zeros,
         "near 0.9, {:.0%} of groups zero",
-        [(30, 1, 0), (30, 1, 0.05), (30, 1, 0.11), (30, 10, 0.05), (30, 10, 0.1), (100, 10, 0.03)],
+        [(30, 1, 0), (30, 1, 0.05), (30, 1, 0.11), (30, 10, 0.05), (30, 10, 0.1), (100, 10, 0.03)]
+        + [(count, size, 5.4 / count) for count in (30, 100) for size in (1, 10)],
     ),
     *_cases(
         of_latencies,

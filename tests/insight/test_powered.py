@@ -56,7 +56,16 @@ def test_a_judge_that_agrees_on_a_small_sample_is_not_taken_as_perfect():
     assert 0.15 < np.ptp(found.estimate.ci) < np.ptp(alone.ci)
 
 
-@pytest.mark.parametrize("name", ["grades, 84% top", "pass rate 0.9", "grades, 100 groups of 16"])
+def test_an_accurate_judge_gives_little_more_than_the_textbook_width(cases):
+    judge, trusted, limits, _ = cases.continuous(4, 3, 0.05)(np.random.RandomState(0), range(1600))
+    found = powered(judge, trusted, np.arange(1600) < 100, limits=limits)[0].estimate
+    variance = np.var((trusted - judge / 0.8)[:100]) / 100 + np.var(trusted) / 1600
+    assert np.ptp(found.ci) < 1.15 * 2 * 1.96 * variance**0.5
+
+
+@pytest.mark.parametrize(
+    "name", ["grades, 84% top", "pass rate 0.9", "grades, 100 groups of 16", "no range, log-normal"]
+)
 def test_thirty_labels_cover(cases, name):
     found = cases.corrections(name, 30, 300)
     assert found["ours"][0] >= 0.94

@@ -54,9 +54,10 @@ def test_single_pairs_get_mcnemars_test_and_an_interval_that_agrees(wins, losses
     assert (found.p_value <= 0.05) == (not found.ci[0] <= 0 <= found.ci[1]) == found.significant
 
 
-def test_the_closed_form_is_near_the_reweighting_that_it_stands_for():
+@pytest.mark.parametrize(("shape", "unseen"), [((2, 3), 0.6), ((0.05, 0.1), 1)])
+def test_the_closed_form_is_near_the_reweighting_that_it_stands_for(shape, unseen):
     state = np.random.RandomState(0)
-    scores, weights = state.beta(2, 3, 60), state.dirichlet(np.ones(61), 20_000)
+    scores, weights = state.beta(*shape, 60), state.dirichlet([1] * 60 + [unseen], 20_000)
     low, high = (np.quantile(weights @ [*scores, end], q) for end, q in ((0, 0.025), (1, 0.975)))
     assert trials(scores).mean(DEFAULT).ci == approx((low, high), abs=0.003)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalledger.compute.codes import renumber
-from evalledger.compute.estimate import Estimate, Interval
+from evalledger.compute.estimate import UNBOUNDED, Estimate, Interval
 from evalledger.compute.resampling import Resampling, effective_groups
 from evalledger.compute.resampling.draws import Floats
 from evalledger.compute.resampling.tails import normal_quantile, t_quantile
@@ -20,6 +20,9 @@ FEWEST_GROUPS = 10
 """With fewer in the sample, a weight cannot be tuned, and the trusted scores stand alone."""
 _MOST_WEIGHT = 2.0
 """In trusted ranges for each range of the judge's. It stops a few odd scores from taking over."""
+_FOR_UNSEEN = 0.85
+"""The part of the error rate that goes to samples which hold none of the judge's gross errors."""
+_SHARES_TRIED = 64
 
 
 @dataclass(frozen=True)
@@ -58,17 +61,22 @@ def powered_mean(
     without = _estimate(totals - table, most)[0]
     sizes = counts[counts > 0]
     pulls = (without.mean() - without) * math.sqrt(1 - 1 / len(sizes))
-    reach = _seen_reach(pulls, effective_groups(sizes), resampling)
+    error = math.sqrt(np.square(pulls).sum())
+    reach = _seen_reach(pulls, error, effective_groups(sizes), resampling)
 
     expected = np.clip(value + weight * judge, low, high)
-    unseen = _unseen_reach(expected, trusted.limits, effective_groups(sizes), resampling)
+    unseen = _unseen_reach(expected, trusted.limits, effective_groups(sizes), error, resampling)
+    if not trusted.bounded:
+        # No range limits an unseen error, so the errors that were seen must suggest one.
+        errors = replace(trusted, scores=trusted.scores - weight * judge, limits=UNBOUNDED)
+        if ends := errors.scored().mean(resampling).ci:
+            unseen = np.maximum(unseen, np.abs(np.subtract(ends, value)))
     own = np.abs(np.subtract(alone.ci, alone.value or 0.0))
     below, above = np.maximum(reach, np.minimum(unseen, own)).tolist()
     if not below + above:
         return Powered(alone, 0.0)
     ci = max(low, value - below), min(high, value + above)
-    error = float(np.sqrt(np.square(pulls).sum())) or None
-    return Powered(replace(alone, value=value, ci=ci, standard_error=error), weight)
+    return Powered(replace(alone, value=value, ci=ci, standard_error=error or None), weight)
 
 
 def _estimate(totals: Floats, most: float) -> tuple[Floats, Floats]:
@@ -82,9 +90,8 @@ def _estimate(totals: Floats, most: float) -> tuple[Floats, Floats]:
     return trusted + weight * (whole - judge), weight
 
 
-def _seen_reach(pulls: Floats, groups: float, resampling: Resampling) -> Floats:
+def _seen_reach(pulls: Floats, spread: float, groups: float, resampling: Resampling) -> Floats:
     """Below and above, by the jackknife over groups, which tunes the weight anew each time."""
-    spread = math.sqrt(np.square(pulls).sum())
     if not spread:
         return np.zeros(2)
     tail = 1 - resampling.alpha / 2
@@ -95,12 +102,18 @@ def _seen_reach(pulls: Floats, groups: float, resampling: Resampling) -> Floats:
 
 
 def _unseen_reach(
-    expected: Floats, limits: Interval, groups: float, resampling: Resampling
+    expected: Floats, limits: Interval, groups: float, error: float, resampling: Resampling
 ) -> Floats:
-    """How far the mean would move if the judge were wholly wrong on a share too small to be seen.
+    """Enough, if the judge is wholly wrong on a share of the items that the sample may miss.
 
     Those items go to either end of the range, the likelier the further they are expected from it.
+    Whatever the share, the truth lies beyond this only if the sample both misses them all and is
+    unlucky in its noise, which together happens no more often than the level allows.
     """
-    share = 1 - resampling.alpha ** (1 / groups)
     rooms = [np.abs(expected - end) if math.isfinite(end) else np.zeros(1) for end in limits]
-    return np.array([share * np.square(room).sum() / (room.sum() or 1) for room in rooms])
+    falls = np.array([np.square(room).sum() / (room.sum() or 1) for room in rooms])
+    allowed = _FOR_UNSEEN * resampling.alpha
+    missed = allowed ** np.linspace(0, 1, _SHARES_TRIED, endpoint=False)
+    unlucky = [normal_quantile(1 - allowed / chance) for chance in missed]
+    shares = 1 - missed ** (1 / groups)
+    return np.asarray((np.outer(falls, shares) + error * np.array(unlucky)).max(axis=1))

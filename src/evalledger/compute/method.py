@@ -1,4 +1,4 @@
 """The version of the statistics, which every recorded figure that uses them carries."""
 
-STATISTICS = 2
+STATISTICS = 3
 """Raise it when the same inputs would give another interval or test."""

@@ -29,6 +29,10 @@ from evalledger.compute.resampling.tails import (
 from evalledger.compute.resampling.totals import squared
 
 NO_VARIATION = "every group's mean is 0, and no range says how far others might lie"
+_NOISE_THAT_HIDES = 1.5
+"""In pulls of the unseen observation."""
+_LEAST_KEPT = 0.5
+"""Of its weight, which is what Jeffreys' prior gives it."""
 _MOST_STEPS = 100
 _DIGITS = 9
 """Kept of an end's distance, and of a p-value. Later ones differ between SciPy's releases."""
@@ -65,6 +69,9 @@ class Evidence:
     """The interval also holds Student's, with these degrees of freedom. None where the unseen
     observation is as bad as any group can be, which makes that needless."""
     limits: Interval = UNBOUNDED
+    smoothness: float = 0.0
+    """From 0, where every group lies at a limit or nothing is known, to 1 where none is near one.
+    So far may noise take over from the unseen observation."""
 
     def estimate(self, resampling: Resampling) -> Estimate:
         if reason := self._why_not():
@@ -81,7 +88,7 @@ class Evidence:
         """The low (-1) or high (1) end that the truth passes with the chance `tail`."""
         limit = self.limits[side > 0]
         room, z = side * (limit - self.value), normal_quantile(1 - tail)
-        unseen = self.above if side > 0 else self.below
+        unseen = self._unseen(side)
         guess = z * math.hypot(self.error, unseen.pull) + unseen.pull
         reach = _crossing(lambda distance: self._lead(side, distance) - z, guess, room, z)
         if self.freedom is not None:
@@ -111,9 +118,18 @@ class Evidence:
         unseen = max(self.below.pull, self.above.pull) > ROUNDING * abs(self.value)
         return None if unseen or self._varies() else NO_VARIATION
 
+    def _unseen(self, side: int) -> Unseen:
+        """Noise that far exceeds its pull already allows for it, unless scores move in steps."""
+        unseen = self.above if side > 0 else self.below
+        if not self.smoothness:
+            return unseen
+        needed = unseen.pull / math.hypot(unseen.pull, self.error / _NOISE_THAT_HIDES)
+        kept = 1 - self.smoothness * (1 - max(needed, _LEAST_KEPT))
+        return Unseen(unseen.share * kept, unseen.distance)
+
     def _lead(self, side: int, distance: float) -> float:
         """How surely the reweighted figure stays within `distance`, as a normal deviate."""
-        unseen = self.above if side > 0 else self.below
+        unseen = self._unseen(side)
         inside = self.shares * (side * distance)
         inside -= self.pulls
         outside = np.minimum(inside, 0)

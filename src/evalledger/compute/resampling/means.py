@@ -64,6 +64,9 @@ def mean_evidence(
     freedom = None if whole else robust_freedom(shares, counts)
     if freedom and totals.groups > 1:
         error *= 1 + _UNEVEN_MARGIN * max(1 - freedom / (totals.groups - 1), 0)
+    smoothness = 0.0
+    if bounded and not paired and below * above > 0:
+        smoothness = 1 - min(1, total(pulls * pulls / shares, counts) / (below * above))
     if counts is not None:
         pulls, shares = pulls * counts, shares * counts
         pieces = counts if pieces is None else pieces * counts
@@ -77,6 +80,7 @@ def mean_evidence(
         error=error,
         freedom=freedom,
         limits=limits,
+        smoothness=smoothness,
     )
 
 
