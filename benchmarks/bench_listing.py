@@ -45,6 +45,12 @@ def run(bench: Bench) -> None:
     one_new = bench.command("ledger", "runs", before=add)
     bench.compare(f"{work}, one new", one_new, "Polars", peer)
 
+    bench.command("ledger", "rank", repeats=1)
+    again = bench.command("ledger", "rank")
+    bench.compare("rank, ranked before", again, "runs, listed before", listed, goal and 1 / 3)
+    anew = bench.command("ledger", "rank", before=add)
+    bench.compare("rank, one new", anew, "runs, one new", one_new, goal and 1 / 3)
+
     for number in range(runs // 2):
         ledger.compare(candidate=f"r{number + 1}", baseline=f"r{number}")
     work, status = (
@@ -55,9 +61,3 @@ def run(bench: Bench) -> None:
     ledger.append("items", [{"item": "q1", "group": "other"}], supersede=True)
     bench.timed(f"{work}, after a correction", status(repeats=1))
     bench.timed(f"{work}, the next time", status())
-
-    bench.command("ledger", "rank", repeats=1)
-    again = bench.command("ledger", "rank")
-    bench.compare("rank, ranked before", again, "runs, listed before", listed, goal and 1 / 3)
-    anew = bench.command("ledger", "rank", before=add)
-    bench.compare("rank, one new", anew, "runs, one new", one_new, goal and 1 / 3)

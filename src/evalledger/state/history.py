@@ -24,6 +24,8 @@ from evalledger.store.segments import SegmentRef
 
 _FEW = 100
 _SMALL_BYTES = 2**20
+_HELD_FOR_ONE = 4
+"""Segments kept after looking one lead up. It may have been corrected a hundred times."""
 
 
 def load_segment(
@@ -164,7 +166,8 @@ class History:
     def _pieces(
         self, found: list[Located], leads: list[str], columns: frozenset[str] | None = None
     ) -> list[tuple[int, Batch]]:
-        held, pieces, seen = {}, [], None
+        held: dict[tuple[str, frozenset[str] | None], Batch] = {}
+        pieces, seen = [], None
         for seq, ref in found:
             start, stop = bisect_left(leads, ref.first), bisect_right(leads, ref.last)
             if start == stop:
@@ -173,7 +176,7 @@ class History:
                 batch = self._held.get((ref.hash, columns)) or (
                     self._load(ref, columns) if columns else self._load_whole(ref)
                 )
-                if ref.last >= leads[-1]:
+                if ref.last >= leads[-1] and (len(leads) > 1 or len(held) < _HELD_FOR_ONE):
                     held[ref.hash, columns] = batch
                 seen = (ref.hash, _having(batch, ref.lead, leads[start:stop]))
             if seen[1]:

@@ -1,5 +1,6 @@
 """A run's planned trials, each with the attempt that stands for it."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -65,7 +66,7 @@ def read_trials(
     read = partial(_dataset, state, run.dataset, wanted)
     dataset, revised = reread(state, run.dataset, frozenset(wanted), read)
     wanted = ["score", "stop_reason", *result_columns, *(["prediction"] if run.match else [])]
-    results, retried = _standing(run, state.scan(Result, name, columns=wanted))
+    results, retried = _standing(run, state.scan(Result, name, columns=wanted), dataset["item"])
 
     ids = planned_items(state, run, dataset["item"])
     repetitions = sorted({*planned_repetitions(state, name), *results["repetition"]}) or [1]
@@ -114,13 +115,16 @@ def _dataset(state: State, name: str, columns: list[str]) -> tuple[Batch, set[st
     return Batch.concat(parts), revised
 
 
-def _standing(run: Run, batches: Iterable[Batch]) -> tuple[Batch, list[str]]:
+def _standing(run: Run, batches: Iterable[Batch], ids: list[str]) -> tuple[Batch, list[str]]:
+    """Where the rows follow the dataset's `ids` they share those, which saves a copy of each."""
     kept, retried = [], list[str]()
     for batch in batches:
         if dropped := passed_over(run, batch):
             retried += map(batch["item"].__getitem__, dropped)
             batch = batch.take(list(filterfalse(dropped.__contains__, range(len(batch)))))
-        kept.append(batch)
+        start = bisect_left(ids, batch["item"][0])
+        same = ids[start : start + len(batch)]
+        kept.append(batch.with_columns({"item": same}) if same == batch["item"] else batch)
     return Batch.concat(kept), retried
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalledger.compute.resampling.draws import Floats
+from evalledger.compute.resampling.draws import BLOCK, Floats
 
 _FEW = 4096
 
@@ -35,15 +35,16 @@ class Totals:
         if len(self.sizes) <= _FEW or (self.sums[:_FEW] % 1).any():
             return self
         least, base = self.sums.min(), self.sizes.max() + 1
-        if (self.sums.max() - least + 1) * base > len(self.sizes):
+        kinds_at_most = (self.sums.max() - least + 1) * base
+        if kinds_at_most > min(len(self.sizes), 2 * BLOCK):
             return self
-        sums, sizes = self.sums.astype(np.int32), self.sizes.astype(np.int32)
-        if (sums != self.sums).any() or (sizes != self.sizes).any():
-            return self
-        sums -= int(least)
-        sums *= int(base)
-        sums += sizes
-        counts = np.bincount(sums)
+        counts = np.zeros(int(kinds_at_most), dtype=np.int64)
+        for at in range(0, len(self.sizes), 2 * BLOCK):
+            sums, sizes = self.sums[at : at + 2 * BLOCK], self.sizes[at : at + 2 * BLOCK]
+            if (np.floor(sums) != sums).any() or (np.floor(sizes) != sizes).any():
+                return self
+            found = np.bincount(((sums - least) * base + sizes).astype(np.int64))
+            counts[: len(found)] += found
         kinds = np.flatnonzero(counts)
         return Totals(kinds // base + least, kinds % base, counts[kinds].astype(np.float64))
 

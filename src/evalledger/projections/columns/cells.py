@@ -63,7 +63,11 @@ def number_entry(numbers: NDArray[np.float64]) -> Entry:
 
 def numbers_in(entry: Entry) -> NDArray[np.float64]:
     numbers: NDArray[np.float64] = entry["numbers"]
-    return numbers[entry["codes"]] if "codes" in entry else numbers
+    if "codes" not in entry:
+        return numbers
+    if np.array_equal(numbers, np.arange(len(numbers))):  # as 0 and 1 are
+        return np.asarray(entry["codes"], np.float64)
+    return np.asarray(numbers[entry["codes"]])
 
 
 def read_numbers(cells: Sequence[Any]) -> tuple[NDArray[np.float64], int | None]:
