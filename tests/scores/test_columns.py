@@ -9,8 +9,9 @@ from evalledger import Ledger
 from evalledger.catalog.trust import from_the_events
 from evalledger.events.results import Result
 from evalledger.projections.columns import rosters, shelf
-from evalledger.state import bundles, history
+from evalledger.state import bundles
 from evalledger.state.trials import read_trials
+from evalledger.store.files import Store
 from evalledger.workflows.scores.sheet import Sheet
 
 
@@ -40,18 +41,24 @@ def two_runs(ledger):
     return ledger.append("results", rows([1, 1, 0] * 4), run="b").commit
 
 
+def kinds_opened(monkeypatch):
+    """A list that gains the kind of every segment which is read from now on."""
+    read, opened = Store.read_segment, []
+
+    def noting(store, ref, *rest):
+        opened.append(ref.kind)
+        return read(store, ref, *rest)
+
+    monkeypatch.setattr(Store, "read_segment", noting)
+    return opened
+
+
 def test_a_second_read_opens_no_result_and_decodes_no_id(two_runs, ledger, monkeypatch):
-    first, load, opened = figures(ledger), history.load_segment, set()
-
-    def noting(store, kind, *rest):
-        opened.add(kind.kind)
-        return load(store, kind, *rest)
-
-    monkeypatch.setattr(history, "load_segment", noting)
+    first, opened = figures(ledger), kinds_opened(monkeypatch)
     monkeypatch.setattr(rosters.Roster, "ids", property(lambda _: pytest.fail("ids were read")))
     assert figures(ledger) == first
     assert opened
-    assert opened.isdisjoint({"result", "item"})
+    assert {"result", "item"}.isdisjoint(opened)
 
 
 def test_every_change_of_the_facts_shows_and_the_past_stays(two_runs, ledger, tmp_path):
@@ -168,7 +175,6 @@ def test_small_commits_read_in_bundles_as_they_do_one_by_one(ledger, monkeypatch
         expected = [read(), read(commits[10])]
     assert [read(), read(commits[10])] == expected
 
-    load, opened = history.load_segment, []
-    monkeypatch.setattr(history, "load_segment", lambda *given: opened.append(1) or load(*given))
+    opened = kinds_opened(monkeypatch)
     assert read() == expected[0]
     assert len(opened) < 10  # of thirty

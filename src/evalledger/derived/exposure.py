@@ -14,7 +14,7 @@ from evalledger.derived.published import publications, published_items
 from evalledger.events.exposure import POOL, Exposure
 from evalledger.events.results import Result
 from evalledger.events.splits import Freeze
-from evalledger.state.history import load_segment
+from evalledger.state.loading import load_segment
 from evalledger.state.snapshot import State
 from evalledger.state.splits import FrozenSplit, chosen_by, frozen_splits, read_pools
 

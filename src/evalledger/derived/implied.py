@@ -7,7 +7,7 @@ from evalledger.events.analyses import Analysis
 from evalledger.events.exposure import POOL, Exposure
 from evalledger.events.results import PlannedDataset, PlannedItem, Run
 from evalledger.events.splits import Freeze
-from evalledger.state.history import load_segment
+from evalledger.state.loading import load_segment
 from evalledger.state.plans import planned_items
 from evalledger.state.snapshot import State
 from evalledger.state.splits import chosen_by, guarded_splits, pool_items

@@ -11,8 +11,8 @@ from evalledger.errors import InputError, listed
 from evalledger.events.base import Event, Scope
 from evalledger.events.batch import ID, Batch, Row
 from evalledger.events.kinds import kind_named
-from evalledger.state.history import load_segment
 from evalledger.state.liveness import KeyHistory
+from evalledger.state.loading import load_segment
 from evalledger.state.snapshot import State
 from evalledger.state.window import Window
 from evalledger.store.files import Store

@@ -2,56 +2,27 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache, partial
+from collections.abc import Collection, Iterator
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import itemgetter
 
 from evalledger.catalog.index import Catalog, Located
-from evalledger.catalog.trust import TRUSTS_COPIES
 from evalledger.events.base import Event, Scope
-from evalledger.events.batch import ID, Batch, among
+from evalledger.events.batch import ID, Batch
 from evalledger.events.retractions import Retraction
-from evalledger.events.stored import cell_type, check_required, current
 from evalledger.state.bundles import SOURCE, bundles_of, read_bundle, sourced
-from evalledger.state.erased import cleaned, erased_again, masked, stand_ins_for
+from evalledger.state.erased import cleaned, erased_again
+from evalledger.state.loading import load_again, load_segment
+from evalledger.state.ranges import by_overlap, distinct, having
 from evalledger.state.views import View, writing
 from evalledger.state.window import Window
 from evalledger.state.withdrawals import CARRIERS, Withdrawals
-from evalledger.store.files import Store
 from evalledger.store.merging import Block, windows
 from evalledger.store.segments import SegmentRef
 
-_FEW = 100
-_SMALL_BYTES = 2**20
 _HELD_FOR_ONE = 4
 """Segments kept after looking one lead up. It may have been corrected a hundred times."""
-
-
-def load_segment(
-    store: Store, kind: type[Event], ref: SegmentRef, columns: Collection[str] | None = None
-) -> Batch:
-    """A segment's rows: checked against its hash and its model, and upgraded."""
-    try:
-        if (ref.lead, len(ref.scope)) != (kind.key_fields[0], len(kind.scope_fields)):
-            raise ValueError(f"it is not keyed as a '{kind.kind}' event is")
-        stored = store.read_segment(ref, partial(cell_type, kind, ref.version, columns))
-        if store.erasures:
-            place = ref.kind, ref.version, ref.scope
-            if stand_ins := stand_ins_for(store, place, stored[ref.lead], ref.hash):
-                stored = store.read_segment(ref, partial(cell_type, kind, ref.version, None))
-                stored = masked(store, kind, stored, stand_ins)
-        batch = current(kind, ref.scope, ref.version, stored)
-        check_required(kind, batch, columns)
-    except ValueError as error:
-        raise store.malformed(store.segment_path(ref.hash), error) from error
-    return batch
-
-
-@lru_cache(16)
-def _recent(store: Store, kind: type[Event], ref: SegmentRef, erasures: tuple[str, ...]) -> Batch:
-    """Runs that arrive together are described in one segment, which is then asked about each."""
-    return load_segment(store, kind, ref)
 
 
 class History:
@@ -104,12 +75,12 @@ class History:
         sources = self.sources()
         arrived = [
             ref
-            for ref in _distinct(sorted(sources, key=itemgetter(0)))
+            for ref in distinct(sorted(sources, key=itemgetter(0)))
             if ref.kind == self.kind.kind
         ]
         if bundles := bundles_of(self.kind, arrived):
             return self._merged_with(bundles, arrived, ids)
-        alone, crowded = self._by_overlap(sources)
+        alone, crowded = by_overlap(self.kind.kind, sources)
         wanted = None if columns is None or ids else {*columns, *self.kind.key_fields}
         loads = [(ref, wanted) for ref in alone] + [(ref, None) for ref in crowded]
         return self._merged(loads, ids)
@@ -120,22 +91,7 @@ class History:
 
     def by_overlap(self) -> tuple[list[SegmentRef], list[SegmentRef]]:
         """The segments whose range no other segment or retraction touches, and the rest."""
-        return self._by_overlap(self.sources())
-
-    def _by_overlap(self, sources: list[Located]) -> tuple[list[SegmentRef], list[SegmentRef]]:
-        refs = sorted(_distinct(sources), key=lambda ref: ref.first)
-        alone: list[SegmentRef] = []
-        crowded: list[SegmentRef] = []
-        reach = None
-        for ref, following in pairwise([*refs, None]):
-            assert ref
-            clear = (reach is None or reach < ref.first) and (
-                following is None or ref.last < following.first
-            )
-            if ref.kind == self.kind.kind:
-                (alone if clear else crowded).append(ref)
-            reach = ref.last if reach is None else max(reach, ref.last)
-        return alone, crowded
+        return by_overlap(self.kind.kind, self.sources())
 
     def lookup(self, leads: list[str], *, ids: bool = False) -> Window:
         """The keys of these ascending leads. Lookups that ascend read each segment once."""
@@ -144,7 +100,7 @@ class History:
     def glance(self, leads: list[str], columns: Collection[str]) -> Window:
         """As `lookup`, but where no key can have two events, only these columns are decoded."""
         found = self._holding(leads)
-        if self._has_retractions or self._by_overlap(found)[1]:
+        if self._has_retractions or by_overlap(self.kind.kind, found)[1]:
             return self.window_of(self._pieces(found, leads))
         window = self.window_of(self._pieces(found, leads, frozenset(columns)))
         window.whole = partial(self.lookup, leads)
@@ -174,11 +130,13 @@ class History:
                 continue
             if seen is None or seen[0] != ref.hash:
                 batch = self._held.get((ref.hash, columns)) or (
-                    self._load(ref, columns) if columns else self._load_whole(ref)
+                    self._load(ref, columns)
+                    if columns
+                    else load_again(self._catalog.store, self.kind, ref)
                 )
                 if ref.last >= leads[-1] and (len(leads) > 1 or len(held) < _HELD_FOR_ONE):
                     held[ref.hash, columns] = batch
-                seen = (ref.hash, _having(batch, ref.lead, leads[start:stop]))
+                seen = (ref.hash, having(batch, ref.lead, leads[start:stop]))
             if seen[1]:
                 pieces.append((seq, seen[1]))
         self._held = held
@@ -189,14 +147,6 @@ class History:
 
     def erased_again(self, offered: Batch) -> int | None:
         return erased_again(self._catalog.store, self.kind, self.scope, offered)
-
-    def _load_whole(self, ref: SegmentRef) -> Batch:
-        store, read = self._catalog.store, partial(self._load, ref, None)
-        if ref.rows <= _FEW:
-            return read()
-        if not self.scope and ref.size <= _SMALL_BYTES and TRUSTS_COPIES.get():
-            return _recent(store, self.kind, ref, tuple(store.erasures.names))
-        return store.keep((ref.hash, *store.erasures.names), read)
 
     def _load(self, ref: SegmentRef, columns: Collection[str] | None) -> Batch:
         return load_segment(self._catalog.store, self.kind, ref, columns)
@@ -277,17 +227,3 @@ class History:
         found = self._retractions.pieces(leads) if self._retractions else []
         retractions = Batch.concat(piece for _, piece in found)
         return Withdrawals(retractions, lambda commit: self._catalog.node(commit)[0])
-
-
-def _distinct(segments: Iterable[Located]) -> Iterable[SegmentRef]:
-    """Copies that append the same rows write the same file."""
-    return {ref.hash: ref for _, ref in segments}.values()
-
-
-def _having(batch: Batch, lead: str, leads: list[str]) -> Batch:
-    column = batch[lead]
-    rows = batch.slice(bisect_left(column, leads[0]), bisect_right(column, leads[-1]))
-    if rows[lead] == leads:
-        return rows.with_columns({lead: leads})  # the same objects, which compare at once
-    kept = among(rows[lead], set(leads))
-    return rows if len(kept) == len(rows) else rows.take(kept)

@@ -7,7 +7,7 @@ import msgspec
 
 from evalledger.errors import Damaged
 from evalledger.events.suites import Release, SuiteContent, SuiteFiles
-from evalledger.state.history import load_segment
+from evalledger.state.loading import load_segment
 from evalledger.state.snapshot import State
 from evalledger.state.splits import pool_items
 from evalledger.state.versions import SPLITS

@@ -11,7 +11,8 @@ from evalledger.errors import Damaged
 from evalledger.events.base import Event, Scope
 from evalledger.events.batch import ERASED, ID, Batch
 from evalledger.events.retractions import Retraction
-from evalledger.state.history import History, load_segment
+from evalledger.state.history import History
+from evalledger.state.loading import load_segment
 from evalledger.state.rivals import Disagreement, refuse_conflicts
 from evalledger.state.views import View, ancestry, pin, writing
 from evalledger.state.window import Window

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 
 from evalledger.events.batch import Batch
-from evalledger.state.history import History, load_segment
+from evalledger.state.history import History
+from evalledger.state.loading import load_segment
 from evalledger.state.snapshot import State
 
 

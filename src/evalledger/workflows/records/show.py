@@ -15,7 +15,7 @@ from evalledger.events.kinds import all_kinds, kind_named
 from evalledger.events.results import Run
 from evalledger.state.commits import CommitSummary, summary
 from evalledger.state.event_index import Found, Standing, standings
-from evalledger.state.history import load_segment
+from evalledger.state.loading import load_segment
 from evalledger.state.plans import read_run
 from evalledger.state.snapshot import State
 from evalledger.state.trials import read_traces

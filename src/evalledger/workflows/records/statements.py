@@ -18,7 +18,7 @@ from evalledger.events.runs import DESCRIBE_A_RUN
 from evalledger.events.splits import Freeze, Placement
 from evalledger.events.suites import DatasetVersion, Release
 from evalledger.state.breaches import ScopedRows
-from evalledger.state.history import load_segment
+from evalledger.state.loading import load_segment
 from evalledger.state.snapshot import State
 
 _NAMED_BY_VERSIONS = (Freeze, Placement, GoldFreeze)

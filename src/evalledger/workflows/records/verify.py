@@ -10,7 +10,7 @@ from evalledger.errors import Damaged, InputError
 from evalledger.events.batch import ascending
 from evalledger.events.kinds import kind_named
 from evalledger.projections.audit import audit_projections
-from evalledger.state.history import load_segment
+from evalledger.state.loading import load_segment
 from evalledger.state.remnants import misrepresented, remnant_warnings
 from evalledger.state.views import ancestry, commit_named
 from evalledger.state.workspace import Workspace, operation
