@@ -3,9 +3,12 @@
 import argparse
 import importlib
 import secrets
+import warnings
 from pathlib import Path
 
 from harness import run_area
+
+from evalledger import LedgerWarning
 
 AREAS = sorted(
     path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
@@ -22,6 +25,7 @@ options = parser.parse_args()
 if unknown := set(options.areas) - set(AREAS):
     parser.error(f"there is no area {min(unknown)}")
 
+warnings.simplefilter("ignore", LedgerWarning)  # the data is stale or held out on purpose
 missed = []
 for area in options.areas or AREAS:
     for size in options.size or (100_000, 1_000_000):
