@@ -60,3 +60,21 @@ def test_the_advised_sample_can_be_drawn_from_a_small_dataset(ledger, cli, add):
     advice = re.search("`ledger (.*?)`", found.warnings[0])[1]
     assert len(cli(advice).out.splitlines()) == 31
     assert "Only the overall mean is corrected" in found.warnings[1]
+
+
+def test_a_listing_gives_the_interval_over_the_plan(ledger, cli, add):
+    add("whole", [n % 2 for n in range(100)])
+    assert "over plan" not in cli("runs").out
+    add("partial", [None if n < 30 else n % 2 for n in range(100)])
+    planned = ledger.score("partial").planned_ci
+    assert {run.run: run.planned_ci for run in ledger.runs().runs}["partial"] == planned
+    assert span(planned) in cli("runs").out
+
+
+def test_runs_that_are_stale_alike_share_a_warning(ledger, add):
+    for run in "abc":
+        add(run, [1, 0, 1, 1], answer=list("wxyz"))
+    ledger.append("items", [{"item": "1", "answer": "q"}], supersede=True)
+    for found in ledger.runs(), ledger.rank():
+        (stale,) = (warning for warning in found.warnings if "stale" in warning)
+        assert all(f"'{run}'" in stale for run in "abc")

@@ -205,3 +205,13 @@ def test_many_groups_need_no_scipy():
         "sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_graded_scores_in_thirty_groups_are_nearly_as_narrow_as_students_interval():
+    state, ratios = np.random.RandomState(3), []
+    for _ in range(50):
+        scores = np.clip(state.normal(0.6, 0.1, (30, 1)) + state.normal(0, 0.2, (30, 10)), 0, 1)
+        low, high = trials(scores.ravel(), 10).mean(DEFAULT).ci
+        ratios.append((high - low) / (2 * stats.t.ppf(0.975, 29) * stats.sem(scores.mean(1))))
+    assert min(ratios) >= 1 - 1e-6
+    assert np.mean(ratios) < 1.1

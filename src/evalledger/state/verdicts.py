@@ -2,7 +2,8 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from evalledger.errors import listed
 from evalledger.events.batch import Batch, among
@@ -73,12 +74,36 @@ def _answers_behind(state: State, run: Run, items: Collection[str]) -> dict[Scor
     return found
 
 
-def stale_message(runs: Sequence[str], items: Sequence[str]) -> str:
-    run = runs[0] if len(runs) == 1 else "RUN"
+class Stale(NamedTuple):
+    """As much as a message says of one run's stale items."""
+
+    run: str
+    items: int
+    first: str
+
+    @classmethod
+    def of(cls, run: str, items: Sequence[str]) -> "Stale":
+        return cls(run, len(items), listed(items))
+
+
+def stale_warnings(found: Iterable[Stale]) -> list[str]:
+    """Runs that are stale alike share one."""
+    alike: dict[tuple[int, str], dict[str, Stale]] = defaultdict(dict)
+    for each in found:
+        alike[each.items, each.first][each.run] = each
+    return [
+        f"{stale_message(*each.values())} Until then they count as missing."
+        for each in alike.values()
+    ]
+
+
+def stale_message(*alike: Stale) -> str:
+    run, count, first = alike[0]
+    run = run if len(alike) == 1 else "RUN"
     again = shlex.join(["ledger", "append", "results", "FILE", "--run", run, "--supersede"])
-    whose = listed([f"'{name}'" for name in runs])
+    whose = listed([f"'{each.run}'" for each in alike])
     return (
-        f"The scores of {whose} on {len(items):,} item(s) are stale, as they were given before the "
-        f"answer was corrected: {listed(items)}. Score those items again and run `{again}`, which "
+        f"The scores of {whose} on {count:,} item(s) are stale, as they were given before the "
+        f"answer was corrected: {first}. Score those items again and run `{again}`, which "
         "also confirms a score that stays the same; or evaluate afresh under another run's name."
     )

@@ -1,7 +1,6 @@
 """Reading a run for a figure: on its own plan or a pool's, saying what that shows."""
 
 import shlex
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, filterfalse
 
@@ -16,7 +15,7 @@ from evalledger.projections.columns.rosters import Roster, pool_roster
 from evalledger.projections.columns.shelf import Shelf
 from evalledger.state.runs import LoggedFigure, logged_figures, read_parts
 from evalledger.state.splits import FrozenSplit, check_both_or_neither, chosen_by, frozen_splits
-from evalledger.state.verdicts import stale_message
+from evalledger.state.verdicts import Stale, stale_warnings
 from evalledger.workflows.scores.sheet import Sheet
 from evalledger.workflows.scores.tasks import TaskSheet, needs_one_task
 
@@ -116,18 +115,19 @@ def _having(sheet: Sheet, chosen: Flags) -> list[str]:
     return list(compress(sheet.ids, sheet.each_item(chosen.astype(np.float64)).tolist()))
 
 
+def stale_in(sheets: Sequence[Sheet]) -> list[Stale]:
+    parts = (part for sheet in sheets for part in sheet.parts if part.stale.any())
+    return [Stale.of(part.name, _having(part, part.stale)) for part in parts]
+
+
 def caution(reading: Reading, sheets: Sequence[Sheet]) -> None:
     """Say what any figure of these runs, which share a plan, leaves out or gets wrong."""
     if excluded := sheets[0].excluded:
         reading.warnings.append(
             f"{excluded:,} excluded item(s) count for no run, and are left out."
         )
-    parts, stale = [part for sheet in sheets for part in sheet.parts], defaultdict(list)
-    for part in (part for part in parts if part.stale.any()):
-        stale[tuple(_having(part, part.stale))].append(part.name)
-    for items, runs in stale.items():
-        reading.warnings.append(f"{stale_message(runs, items)} Until then they count as missing.")
-    for part in parts:
+    reading.warnings += stale_warnings(stale_in(sheets))
+    for part in (part for sheet in sheets for part in sheet.parts):
         if count := part.rematched():
             reading.warnings.append(
                 f"A newer matcher would score {count:,} trial(s) of '{part.name}' differently. A "

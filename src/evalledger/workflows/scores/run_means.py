@@ -13,6 +13,7 @@ from evalledger.events.results import Direction
 from evalledger.projections.columns import LAYOUT
 from evalledger.state.runs import LoggedFigure
 from evalledger.state.snapshot import State
+from evalledger.state.verdicts import Stale, stale_warnings
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class ListedMean:
     cautions: list[str] = field(default_factory=list)
     shown: list[tuple[str, str]] = field(default_factory=list)
     """The dataset and run of each showing."""
+    stale: list[Stale] = field(default_factory=list)
+    """Not among the cautions, so that a listing can say it once for all its runs."""
     lacks_metric: bool = False
 
 
@@ -78,7 +81,7 @@ def _computed(like: Reading, run: str, asked: Asked, state: State) -> ListedMean
     # Imported late: a listing that is all remembered does without NumPy.
     from evalledger.compute.resampling import Resampling
     from evalledger.workflows.scores.metrics import NoSuchMetric
-    from evalledger.workflows.scores.reading import files_own_figures, read_sheet
+    from evalledger.workflows.scores.reading import files_own_figures, read_sheet, stale_in
 
     reading, metric = like.of_another(state), asked.metric
     try:
@@ -102,4 +105,6 @@ def _computed(like: Reading, run: str, asked: Asked, state: State) -> ListedMean
         logged=files_own_figures(reading, sheet, metric),
     )
     shown = [(each.dataset, each.run) for each in reading.showings]
-    return ListedMean(figures, reading.digest(), reading.warnings, shown)
+    stale = stale_in([sheet])
+    cautions = [each for each in reading.warnings if each not in stale_warnings(stale)]
+    return ListedMean(figures, reading.digest(), cautions, shown, stale)

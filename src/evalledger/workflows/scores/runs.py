@@ -9,6 +9,7 @@ from evalledger.derived.reading import Reading
 from evalledger.derived.recording import record_look
 from evalledger.errors import InputError
 from evalledger.state.splits import check_both_or_neither, check_pool, guarded_splits
+from evalledger.state.verdicts import stale_warnings
 from evalledger.state.workspace import Workspace, operation
 from evalledger.workflows.scores.choosing import (
     Described,
@@ -89,6 +90,7 @@ def runs(
 
     stamp = record_look(ledger, "runs", reading)
     datasets = {showing.dataset for showing in reading.showings}
+    stale = stale_warnings(each for mean in means for each in mean.stale)
     return RunList(
         runs=[
             ListedRun(**vars(run), **vars(mean.figures))
@@ -101,7 +103,7 @@ def runs(
         withheld=sum(len(reading.withheld(name)) for name in datasets),
         looks=stamp["looks"],
         seen=stamp["seen"],
-        warnings=[*dict.fromkeys(reading.warnings), *stamp["warnings"]],
+        warnings=[*dict.fromkeys(reading.warnings), *stale, *stamp["warnings"]],
     )
 
 
