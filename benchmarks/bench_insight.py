@@ -13,7 +13,7 @@ from insight_cases import BOARDS, JUDGES, corrections, rank_coverage, redux_prec
 from evalledger import Ledger
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-DATASETS = 1000
+DATASETS = 2000
 RUNS = 200
 
 
