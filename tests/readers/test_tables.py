@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 
 from evalledger.errors import InputError
 from evalledger.readers.formats import text
+
+gzipped = partial(gzip.compress, mtime=0)  # or the time would be in a test's id
 
 CLEAN = "question_id,score,prediction\n007,0.5,Café\nq2,1,B\n"
 ROWS = [
@@ -34,7 +37,7 @@ SAVED = {
     "header again": CLEAN.replace("q2", "question_id,score,prediction\nq2"),
     "percentages": CLEAN.replace("0.5", "50%").replace(",1,", ",100 %,"),
     "full-width digits": CLEAN.replace("0.5", "０．５"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzipped(CLEAN.encode()),
 }
 
 
@@ -70,7 +73,7 @@ def test_another_encoding_is_named_not_guessed(encoding, file, read):
         ("id,score\na,1\nb,0\nAverage,0.5\n", "row 4: 'Average' looks like a row of totals"),
         ("```csv\nid,score\na,1\n```\n", "Markdown code fence"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (gzipped(CLEAN.encode())[:-9], "damaged or cut short"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_row_and_cause(content, message, file, read):
@@ -143,7 +146,7 @@ def test_a_dry_run_shows_the_columns_and_writes_nothing(cli, file):
 
 
 @pytest.mark.parametrize(
-    "data", [b"id,score\na,1\n", b'{"id": "a", "score": 1}', gzip.compress(b"id,score\na,1\n")]
+    "data", [b"id,score\na,1\n", b'{"id": "a", "score": 1}', gzipped(b"id,score\na,1\n")]
 )
 def test_standard_input_is_known_by_its_content(data, cli, counts, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
