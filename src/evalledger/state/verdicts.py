@@ -74,7 +74,7 @@ def _answers_behind(state: State, run: Run, items: Collection[str]) -> dict[Scor
     return found
 
 
-class Stale(NamedTuple):
+class StaleScores(NamedTuple):
     """As much as a message says of one run's stale items."""
 
     run: str
@@ -82,13 +82,13 @@ class Stale(NamedTuple):
     first: str
 
     @classmethod
-    def of(cls, run: str, items: Sequence[str]) -> "Stale":
+    def of(cls, run: str, items: Sequence[str]) -> "StaleScores":
         return cls(run, len(items), listed(items))
 
 
-def stale_warnings(found: Iterable[Stale]) -> list[str]:
+def stale_warnings(found: Iterable[StaleScores]) -> list[str]:
     """Runs that are stale alike share one."""
-    alike: dict[tuple[int, str], dict[str, Stale]] = defaultdict(dict)
+    alike: dict[tuple[int, str], dict[str, StaleScores]] = defaultdict(dict)
     for each in found:
         alike[each.items, each.first][each.run] = each
     return [
@@ -97,7 +97,7 @@ def stale_warnings(found: Iterable[Stale]) -> list[str]:
     ]
 
 
-def stale_message(*alike: Stale) -> str:
+def stale_message(*alike: StaleScores) -> str:
     run, count, first = alike[0]
     run = run if len(alike) == 1 else "RUN"
     again = shlex.join(["ledger", "append", "results", "FILE", "--run", run, "--supersede"])

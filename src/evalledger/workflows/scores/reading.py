@@ -15,7 +15,7 @@ from evalledger.projections.columns.rosters import Roster, pool_roster
 from evalledger.projections.columns.shelf import Shelf
 from evalledger.state.runs import LoggedFigure, logged_figures, read_parts
 from evalledger.state.splits import FrozenSplit, check_both_or_neither, chosen_by, frozen_splits
-from evalledger.state.verdicts import Stale, stale_warnings
+from evalledger.state.verdicts import StaleScores, stale_warnings
 from evalledger.workflows.scores.sheet import Sheet
 from evalledger.workflows.scores.tasks import TaskSheet, needs_one_task
 
@@ -115,9 +115,9 @@ def _having(sheet: Sheet, chosen: Flags) -> list[str]:
     return list(compress(sheet.ids, sheet.each_item(chosen.astype(np.float64)).tolist()))
 
 
-def stale_in(sheets: Sequence[Sheet]) -> list[Stale]:
+def stale_in(sheets: Sequence[Sheet]) -> list[StaleScores]:
     parts = (part for sheet in sheets for part in sheet.parts if part.stale.any())
-    return [Stale.of(part.name, _having(part, part.stale)) for part in parts]
+    return [StaleScores.of(part.name, _having(part, part.stale)) for part in parts]
 
 
 def caution(reading: Reading, sheets: Sequence[Sheet]) -> None:

@@ -13,7 +13,7 @@ from evalledger.events.results import Direction
 from evalledger.projections.columns import LAYOUT
 from evalledger.state.runs import LoggedFigure
 from evalledger.state.snapshot import State
-from evalledger.state.verdicts import Stale, stale_warnings
+from evalledger.state.verdicts import StaleScores, stale_warnings
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class ListedMean:
     cautions: list[str] = field(default_factory=list)
     shown: list[tuple[str, str]] = field(default_factory=list)
     """The dataset and run of each showing."""
-    stale: list[Stale] = field(default_factory=list)
+    stale: list[StaleScores] = field(default_factory=list)
     """Not among the cautions, so that a listing can say it once for all its runs."""
     lacks_metric: bool = False
 

@@ -12,7 +12,7 @@ from evalledger.compute.selection.tally import UNPLACED, Flags, Ints
 from evalledger.errors import InputError, Refused, listed
 from evalledger.events.splits import Freeze
 from evalledger.state.snapshot import State
-from evalledger.state.verdicts import Stale, stale_message
+from evalledger.state.verdicts import StaleScores, stale_message
 from evalledger.workflows.splits.method import Choice, Labels, Method, as_bytes, exact, item_columns
 from evalledger.workflows.splits.outcomes import Outcomes, read_outcomes
 from evalledger.workflows.splits.params import ResultsParams
@@ -43,7 +43,7 @@ class ByResults(Method):
         """The groups that the selection knows of: those with an item that is not excluded."""
         self.warnings += outcomes.warnings
         if outcomes.stale:
-            self.warnings.append(stale_message(Stale.of(params.run, outcomes.stale)))
+            self.warnings.append(stale_message(StaleScores.of(params.run, outcomes.stale)))
 
     def extend(self, state: State, base: Freeze | None, called: str | None = None) -> None:
         super().extend(state, base, called)
@@ -51,7 +51,7 @@ class ByResults(Method):
 
     def refuse_unfit(self) -> None:
         if stale := self.outcomes.stale:
-            raise Refused(stale_message(Stale.of(self.params.run, stale)), items=stale[:100])
+            raise Refused(stale_message(StaleScores.of(self.params.run, stale)), items=stale[:100])
         if not (self.outcomes.error_type >= 0).any():
             seen, run = self.outcomes, self.params.run
             cause = f"none of the failures of '{run}' is diagnosed as a defect (tier T2)"
