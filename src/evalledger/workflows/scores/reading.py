@@ -27,9 +27,11 @@ def read_sheet(
     pool: str | None,
     attributes: Collection[str] = (),
     metric: str = "score",
+    *,
+    warn_stale: bool = True,
 ) -> Sheet:
     sheet = open_sheet(reading, run, split, pool, attributes, metric)
-    caution(reading, [sheet])
+    caution(reading, [sheet], warn_stale=warn_stale)
     if reading.split and pool != reading.split.freeze.held_out:
         _caution_selected(reading, run, [reading.split])
     return sheet
@@ -120,13 +122,14 @@ def stale_in(sheets: Sequence[Sheet]) -> list[StaleScores]:
     return [StaleScores.of(part.name, _having(part, part.stale)) for part in parts]
 
 
-def caution(reading: Reading, sheets: Sequence[Sheet]) -> None:
+def caution(reading: Reading, sheets: Sequence[Sheet], *, warn_stale: bool = True) -> None:
     """Say what any figure of these runs, which share a plan, leaves out or gets wrong."""
     if excluded := sheets[0].excluded:
         reading.warnings.append(
             f"{excluded:,} excluded item(s) count for no run, and are left out."
         )
-    reading.warnings += stale_warnings(stale_in(sheets))
+    if warn_stale:
+        reading.warnings += stale_warnings(stale_in(sheets))
     for part in (part for sheet in sheets for part in sheet.parts):
         if count := part.rematched():
             reading.warnings.append(

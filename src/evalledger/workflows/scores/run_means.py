@@ -13,7 +13,7 @@ from evalledger.events.results import Direction
 from evalledger.projections.columns import LAYOUT
 from evalledger.state.runs import LoggedFigure
 from evalledger.state.snapshot import State
-from evalledger.state.verdicts import StaleScores, stale_warnings
+from evalledger.state.verdicts import StaleScores
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _computed(like: Reading, run: str, asked: Asked, state: State) -> ListedMean
 
     reading, metric = like.of_another(state), asked.metric
     try:
-        sheet = read_sheet(reading, run, asked.split, asked.pool, (), metric)
+        sheet = read_sheet(reading, run, asked.split, asked.pool, (), metric, warn_stale=False)
         trials = sheet.trials(metric)
     except Damaged:
         raise
@@ -105,6 +105,4 @@ def _computed(like: Reading, run: str, asked: Asked, state: State) -> ListedMean
         logged=files_own_figures(reading, sheet, metric),
     )
     shown = [(each.dataset, each.run) for each in reading.showings]
-    stale = stale_in([sheet])
-    cautions = [each for each in reading.warnings if each not in stale_warnings(stale)]
-    return ListedMean(figures, reading.digest(), cautions, shown, stale)
+    return ListedMean(figures, reading.digest(), reading.warnings, shown, stale_in([sheet]))
